@@ -1,0 +1,82 @@
+"""What every backend is asked, and what it answers."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple, Protocol
+
+from bnlang.network import Network
+from bnlang.numbers import Number
+
+BACKENDS = ("auto", "enumeration", "elimination", "sampling")
+
+# The position of the observed state, for each observed variable.
+Evidence = Mapping[int, int]
+
+
+class Options(NamedTuple):
+    backend: str = "auto"
+    exact: bool = False
+    # In bytes. The default is half of what is available.
+    max_memory: int | None = None
+    # Work that is estimated to take longer is refused.
+    max_seconds: float = 3600.0
+    samples: int = 100_000
+    seed: int = 0
+    # Told the share of a long computation that is done, from 0 to 1.
+    progress: Callable[[float], None] | None = None
+
+
+class Spread(NamedTuple):
+    """How far to trust a sampled distribution."""
+
+    # For each cell, the sum of the squares of its samples' normalised weights.
+    squares: Sequence[float]
+    # The standard error of P(evidence), as a share of it.
+    evidence_error: float
+
+    @property
+    def effective_samples(self) -> float:
+        return 1 / sum(self.squares)
+
+    def error(self, values: Sequence[float], mean: float) -> float:
+        """The standard error of `mean`, the estimated mean of a quantity that has these values in the cells."""
+        return math.sqrt(sum(square * (value - mean) ** 2 for square, value in zip(self.squares, values)))
+
+    def errors(self, cells: Sequence[Number]) -> list[float]:
+        """The standard error of each cell."""
+        total = sum(self.squares)
+        return [math.sqrt(s * (1 - p) ** 2 + max(total - s, 0) * p**2) for s, p in zip(self.squares, cells)]
+
+
+class Joint(NamedTuple):
+    # P(targets | evidence), the last target fastest.
+    cells: Sequence[Number]
+    # P(evidence): a `Rounded` unless exact.
+    evidence: Fraction
+    spread: Spread | None = None
+
+
+class Marginals(NamedTuple):
+    # P(target | evidence) for each target.
+    rows: Sequence[Sequence[Number]]
+    spreads: Sequence[Spread] | None = None
+
+
+class Likeliest(NamedTuple):
+    states: Sequence[int]
+    # P(states | evidence)
+    probability: Number
+
+
+class Backend(Protocol):
+    """Targets are distinct, and may be observed too. Evidence of probability 0 raises `ImpossibleEvidence`."""
+
+    def joint(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Joint: ...
+
+    def marginals(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Marginals: ...
+
+    def most_likely(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Likeliest:
+        """The best joint states of the targets, with every other variable summed out."""

@@ -1,0 +1,139 @@
+"""Conditional probability tables. numpy is imported late, because a small model is answered without it."""
+
+from __future__ import annotations
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from fractions import Fraction
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from bnlang.numbers import Rational
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# A row that is this close to 1 is left alone, so that a table written and read again has the same floats.
+_ROUNDING = 1e-14
+
+
+class Table(ABC):
+    """P(child | parents), with an axis for each parent and the child's axis last. Rows count in that order."""
+
+    shape: tuple[int, ...]
+
+    @property
+    @abstractmethod
+    def written(self) -> NDArray[Any]:
+        """The floats as they were given, before rows were scaled to sum to 1."""
+
+    @abstractmethod
+    def exact_row(self, index: int) -> Sequence[Fraction]:
+        """One distribution in fractions. A number with no exact value is a `Rounded`."""
+
+    @abstractmethod
+    def row(self, index: int) -> Sequence[float]:
+        """One distribution in floats."""
+
+    @cached_property
+    def array(self) -> NDArray[Any]:
+        """All the probabilities, as read-only floats."""
+        array = self.written
+        sums = array.sum(axis=-1, keepdims=True)
+        off = abs(sums - 1) > _ROUNDING
+        if off.any():
+            sums[~off] = 1
+            array = array / sums
+        array.flags.writeable = False
+        return array
+
+    @cached_property
+    def fractions(self) -> NDArray[Any]:
+        """All the probabilities, as an array of `Fraction` objects."""
+        import numpy as np
+
+        rows = [self.exact_row(index) for index in range(math.prod(self.shape[:-1]))]
+        return np.array(rows, dtype=object).reshape(self.shape)
+
+    @cached_property
+    def deterministic(self) -> bool:
+        """Whether the parents fix the child's state."""
+        import numpy as np
+
+        return bool(np.count_nonzero(self.written) == math.prod(self.shape[:-1]))
+
+
+class DenseTable(Table):
+    """A table of floats. Each is exactly the shortest decimal that reads back as it."""
+
+    def __init__(self, written: NDArray[Any]) -> None:
+        self.shape = written.shape
+        self._written = written
+
+    @property
+    def written(self) -> NDArray[Any]:
+        return self._written
+
+    def exact_row(self, index: int) -> Sequence[Fraction]:
+        return _scaled([Fraction(repr(p)) for p in self._written.reshape(-1, self.shape[-1])[index].tolist()])
+
+    def row(self, index: int) -> Sequence[float]:
+        row: list[float] = self.array.reshape(-1, self.shape[-1])[index].tolist()
+        return row
+
+
+class Numerals(NamedTuple):
+    """A row of decimals, with commas between them. Most are never needed as fractions."""
+
+    text: str
+    floats: list[float]
+
+
+# The weights of the states that have any, by position; or a number for every state.
+Row = Mapping[int, Rational] | Numerals
+
+
+class RowTable(Table):
+    """A table as its distinct rows, and the choice of one for each combination of the parents' states."""
+
+    def __init__(self, shape: tuple[int, ...], rows: Sequence[Row], choice: Sequence[int]) -> None:
+        self.shape = shape
+        self.rows = rows
+        self.choice = choice
+
+    @property
+    def written(self) -> NDArray[Any]:
+        import numpy as np
+
+        distinct = np.array([self._floats(row) for row in self.rows], dtype=float)
+        return distinct.take(self.choice, axis=0).reshape(self.shape)
+
+    def exact_row(self, index: int) -> Sequence[Fraction]:
+        row = self.rows[self.choice[index]]
+        if isinstance(row, Numerals):
+            return _scaled([Fraction(numeral.strip()) for numeral in row.text.split(",")])
+        return _scaled([row.get(state, 0) for state in range(self.shape[-1])])
+
+    def row(self, index: int) -> Sequence[float]:
+        floats = self._floats(self.rows[self.choice[index]])
+        total = sum(floats)
+        return floats if abs(total - 1) <= _ROUNDING else [p / total for p in floats]
+
+    @cached_property
+    def deterministic(self) -> bool:
+        return all(sum(map(bool, r.floats if isinstance(r, Numerals) else r.values())) == 1 for r in self.rows)
+
+    def _floats(self, row: Row) -> list[float]:
+        if isinstance(row, Numerals):
+            return row.floats
+        floats = [0.0] * self.shape[-1]
+        for state, weight in row.items():
+            floats[state] = float(weight)
+        return floats
+
+
+def _scaled(weights: Sequence[Rational]) -> list[Fraction]:
+    total = sum(weights, Fraction(0))
+    share = 1 / total
+    return [share * weight for weight in weights]
