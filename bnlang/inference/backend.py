@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple, Protocol
 
+from bnlang.diagnostics import Error, error
 from bnlang.network import Network
 from bnlang.numbers import Number
 
@@ -80,3 +81,27 @@ class Backend(Protocol):
 
     def most_likely(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Likeliest:
         """The best joint states of the targets, with every other variable summed out."""
+
+
+def impossible() -> Error:
+    return error("impossible-evidence", "the evidence has probability 0")
+
+
+def certain(size: int, state: int, exact: bool) -> list[Number]:
+    """The distribution of an observed variable."""
+    row: list[Number] = [Fraction(0) if exact else 0.0] * size
+    row[state] += 1
+    return row
+
+
+def tie_penalty(position: int, state: int) -> float:
+    """What a state of the target at `position` counts against an explanation, among equally likely ones.
+
+    Earlier states win, and the first targets have most say. The weights are irregular so that two sums of penalties
+    differ: the winner then depends on no backend, order of elimination or limit on memory.
+    """
+    return (1 + 8 / (position + 1) + math.sqrt(position**3 + 2) % 1 / 8) * math.log2(1 + state) / 16
+
+
+# In floats, each unit of penalty costs this share of the probability: more than rounding does, and too little to see.
+TIE = 2e-12

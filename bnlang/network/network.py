@@ -44,6 +44,11 @@ class Network:
         return {self.variables[v].name: v for v in self.visible}
 
     @cached_property
+    def rank(self) -> dict[int, int]:
+        """Where each variable stands in `order`."""
+        return {variable: position for position, variable in enumerate(self.order)}
+
+    @cached_property
     def children(self) -> graph.Links:
         return graph.children_of(self.parents)
 
