@@ -1,0 +1,101 @@
+"""Tables whose rows carry labels and come in any order, as in BIF and DSC."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from operator import itemgetter
+
+import numpy as np
+
+from bnlang.diagnostics import Span, counted, error
+from bnlang.formats import cells
+from bnlang.formats.draft import Cells, Family, Floats, nfc
+from bnlang.formats.scanner import LINE_STRING, Match, Scanner, unquoted
+
+_WORD = re.compile(rf"{LINE_STRING}|[^\s,]++")
+
+
+def words(text: str) -> list[str]:
+    """Names, bare or in quotes, with spaces or commas between them."""
+    if '"' not in text:
+        return text.replace(",", " ").split()
+    return [unquoted(word) if re.fullmatch(LINE_STRING, word) else word for word in _WORD.findall(text)]
+
+
+def counted_words(text: str, count: int) -> list[str]:
+    """`count` names. pgmpy leaves names with spaces bare, and then only the commas give the right number."""
+    found = words(text)
+    if len(found) > count and text.count(",") == count - 1 and '"' not in text:
+        return [word.strip() for word in text.split(",")]
+    return found
+
+
+def declared_states(name: str, kind: Match, scanner: Scanner) -> list[str]:
+    """The states in `discrete [2] { yes, no }`, whose size and list were matched."""
+    size = int(kind[1])
+    states = counted_words(kind[2], size)
+    if len(states) != size:
+        message = f"`{name}` is declared with {counted(size, 'state')}, and lists {len(states):,}"
+        raise error("wrong-count", message, scanner.span(kind))
+    return states
+
+
+def table(family: Family, rows: Sequence[Match], labels: Sequence[Mapping[str, int]], rest: Floats | None) -> Cells:
+    """Each row matched its labels and its numbers. `labels` finds each parent's states; `rest` fills other rows."""
+    count, size = family.rows, family.shape[-1]
+
+    def span(row: Match) -> Span:
+        return Span(family.span.source, row.start(1), row.end())
+
+    def place(index: int) -> Span:
+        return span(rows[order.index(index)]) if index in order else family.span
+
+    order = _order(rows, labels, family) or [_index(row[1], labels, family, span(row)) for row in rows]
+    if len(set(order)) < len(order):
+        first: dict[int, Match] = {}
+        index, again = next((index, row) for index, row in zip(order, rows) if first.setdefault(index, row) is not row)
+        message = f"{family.row_name(index)} is given twice, first on line {span(first[index]).line}"
+        raise error("duplicate-row", message, span(again))
+    numbers = np.empty((count, size))
+    if rest is not None:
+        numbers[:] = rest
+    elif len(order) < count:
+        missing = min(set(range(len(order) + 1)).difference(order))
+        others = [f"{count - len(order):,} of its {count:,} rows are missing"] * (count - len(order) > 1)
+        raise error("missing-row", f"{family.row_name(missing)} is missing", family.span, *others)
+    if rows:
+        given = cells.grid(";".join(map(itemgetter(2), rows)))
+        if given is None or given.shape != (len(rows), size):
+            given = np.array([cells.row(row[2], family, span(row)) for row in rows])
+        numbers[order] = given
+    return Cells(numbers, place)
+
+
+def _order(rows: Sequence[Match], labels: Sequence[Mapping[str, int]], family: Family) -> list[int]:
+    """The index of every row, a column of labels at a time. It is empty if any label needs a closer look."""
+    found = words(" \0 ".join(map(itemgetter(1), rows)))
+    step = len(labels) + 1
+    if len(found) + 1 != len(rows) * step:
+        return []
+    order = [0] * len(rows)
+    try:
+        for column, (states, size) in enumerate(zip(labels, family.shape)):
+            order = [index * size + states[word] for index, word in zip(order, found[column::step])]
+    except KeyError:
+        return []
+    return order
+
+
+def _index(text: str, labels: Sequence[Mapping[str, int]], family: Family, span: Span) -> int:
+    name = family.child.name
+    found = counted_words(nfc(text), len(labels))
+    if len(found) != len(labels):
+        message = f"this row has {counted(len(found), 'label')}, and `{name}` has {counted(len(labels), 'parent')}"
+        raise error("wrong-count", message, span)
+    index = 0
+    for word, states, parent in zip(found, labels, family.parents):
+        if word not in states:
+            raise error("unknown-state", f"a row of `{name}` has `{word}`, which is no state of `{parent.name}`", span)
+        index = index * len(parent.states) + states[word]
+    return index

@@ -1,0 +1,87 @@
+"""The scanning that the brace-and-semicolon formats share. It takes a phrase at a time, not a token."""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+from operator import attrgetter
+
+from bnlang.diagnostics import Error, Source, Span, error
+
+Match = re.Match[str]
+
+STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
+LINE_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_NEXT = re.compile(r"\s*+(\w{1,40}|\S|)")
+_ESCAPE = re.compile(r"\\(\n[ \t]*|.)")
+_ESCAPED = {'"': '"', "\\": "\\", "n": "\n"}
+
+
+def phrase(pattern: str) -> re.Pattern[str]:
+    """A pattern that lets white space stand at its start, and wherever it has a space."""
+    return re.compile(f" {pattern}".replace(" ", r"\s*+"))
+
+
+CLOSE = phrase(r"\}")
+END = phrase(r"\Z")
+
+
+def unquoted(word: str) -> str:
+    """The text of a string or of a bare word. A backslash at the end of a line continues the string."""
+    if not word.startswith('"'):
+        return word
+    if "\\" not in word:
+        return word[1:-1]
+    return _ESCAPE.sub(lambda escape: "" if escape[1][0] == "\n" else _ESCAPED.get(escape[1], escape[0]), word[1:-1])
+
+
+def without_comments(text: str, string: str, marker: str) -> str:
+    """The text with spaces for its comments, so that every offset stays. `marker` is `%`, or `//` for C's comments."""
+    if marker[0] not in text:
+        return text
+    comment = r"//.*|/\*[\s\S]*?(?:\*/|\Z)" if marker == "//" else f"{marker}.*"
+    # A string that never ends is skipped as a whole, so that no later quote starts the same search again.
+    code = rf'[^"{marker[0]}]++|{string}?' + ("|/(?![/*])" if marker == "//" else "")
+    pieces = re.findall(rf"((?:{code})*+)({comment}|\Z)", text)
+    last = next((remark for _, remark in reversed(pieces) if remark), "")
+    cleaned = "".join([kept + " " * len(remark) for kept, remark in pieces])
+    unclosed = last.startswith("/*") and not last[2:].endswith("*/")
+    return cleaned[: -len(last)] + last if unclosed else cleaned
+
+
+class Scanner:
+    def __init__(self, source: Source, string: str, marker: str) -> None:
+        self.source = source
+        self.text = without_comments(source.text, string, marker)
+        self.position = 0
+
+    def take(self, pattern: re.Pattern[str]) -> Match | None:
+        match = pattern.match(self.text, self.position)
+        if match:
+            self.position = match.end()
+        return match
+
+    def take_all(self, pattern: re.Pattern[str]) -> list[Match]:
+        """A run of phrases. The pattern has a group, and an empty alternative that matches where the run ends."""
+        run = list(takewhile(attrgetter("lastindex"), pattern.finditer(self.text, self.position)))
+        if run:
+            self.position = run[-1].end()
+        return run
+
+    def expect(self, pattern: re.Pattern[str], what: str) -> Match:
+        match = self.take(pattern)
+        if not match:
+            raise self.unexpected(what)
+        return match
+
+    def span(self, match: Match, group: int = 1) -> Span:
+        return Span(self.source, *match.span(group))
+
+    def unexpected(self, what: str) -> Error:
+        ahead = _NEXT.match(self.text, self.position)
+        if ahead and ahead[1]:
+            line = self.text[ahead.start(1) : ahead.start(1) + 60].partition("\n")[0].rstrip()
+            return error("malformed-file", f"expected {what}, and found `{line}`", self.span(ahead))
+        place = Span(self.source, max(self.position - 1, 0), self.position)
+        hint = "if the file was cut short, copy it again"
+        return error("malformed-file", f"expected {what}, and the file ends here", place, hint)
