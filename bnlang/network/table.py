@@ -135,5 +135,5 @@ class RowTable(Table):
 
 def _scaled(weights: Sequence[Rational]) -> list[Fraction]:
     total = sum(weights, Fraction(0))
-    share = 1 / total
+    share = Fraction(1) / total
     return [share * weight for weight in weights]

@@ -1,0 +1,1 @@
+"""What editors need: a lexer, a formatter and a language server."""
