@@ -1,0 +1,12 @@
+;;; Prints what Eglot marks in a file.  -*- lexical-binding: t -*-
+(setq bn-program (pop command-line-args-left))
+(add-hook 'bn-mode-hook #'bn-start-server)
+(find-file (pop command-line-args-left))
+(run-hooks 'post-command-hook)
+(with-timeout (60 (kill-emacs 1))
+  (while (not (flymake-diagnostics))
+    (accept-process-output nil 0.1)
+    (when (eglot-current-server) (flymake-start))))
+(let ((found (car (flymake-diagnostics))))
+  (princ (buffer-substring-no-properties (flymake-diagnostic-beg found) (flymake-diagnostic-end found))))
+(kill-emacs 0)
