@@ -9,7 +9,7 @@ from functools import cache
 from bnlang.diagnostics import Source, Span, error
 from bnlang.formats import Loaded, cells, labelled
 from bnlang.formats.draft import Cells, Draft, Family, nfc, unsupported
-from bnlang.formats.scanner import CLOSE, END, LINE_STRING, Match, Scanner, phrase, unquoted
+from bnlang.formats.scanner import CLOSE, END, LINE_STRING, Match, Scanner, phrase, unquoted, words
 from bnlang.network import Domain
 
 _NAME = rf'{LINE_STRING}|[^"{{}};\n]*+'
@@ -72,7 +72,7 @@ def _variable(scanner: Scanner, draft: Draft, block: Match) -> None:
 def _header(text: str, declared: Mapping[str, int]) -> list[str]:
     """The child and then its parents. pgmpy leaves names with spaces bare."""
     if '"' in text:
-        return labelled.words(re.sub(rf"({LINE_STRING})|\|", r"\1 ", text))
+        return words(re.sub(rf"({LINE_STRING})|\|", r"\1 ", text))
     whole = [name.strip() for name in text.replace("|", ",").split(",")]
     return whole if all(nfc(name) in declared for name in whole) else " ".join(whole).split() or [""]
 
@@ -83,18 +83,17 @@ class _Probability:
     def __init__(self, scanner: Scanner, block: Match, positions: Callable[[Domain], Mapping[str, int]]) -> None:
         self.header, self.span, self.positions = block[2], scanner.span(block, 2), positions
         self.rows = scanner.take_all(_ROW)
-        self.lists: dict[str, Match] = {}
+        name, lists = f"`{self.header.strip()}`", []
         while not scanner.take(CLOSE):
-            name = f"`{self.header.strip()}`"
             if entry := scanner.take(_NUMBERS):
-                if self.lists.setdefault(entry[1], entry) is not entry:
-                    raise error("duplicate-row", f"{name} has a second `{entry[1]}`", scanner.span(entry))
+                lists.append(entry)
             else:
                 entry = scanner.expect(_PROPERTY, f"a row ending in `;`, or `}}`, in the table of {name}")
                 if function := _FUNCTION.match(_text(entry[1])):
                     message = f"the rows of {name} are parameters of the function `{function[1]}`, and not a table"
                     raise error("unsupported", message, scanner.span(entry))
             self.rows += scanner.take_all(_ROW)
+        self.lists = scanner.by_name(lists, name, "table", "default")
 
     def fill(self, family: Family) -> Cells:
         rest = None

@@ -50,6 +50,11 @@ def child_fastest(text: str, family: Family) -> Cells:
     return Cells(numbers(text, family.child.name, family.span))
 
 
+def unnested(text: str) -> str:
+    """A list without the parentheses that group its rows. They carry no meaning, and in real files may not match."""
+    return text.replace("(", " ").replace(")", " ")
+
+
 def child_slowest(text: str, family: Family) -> Cells:
     found = numbers(text, family.child.name, family.span)
     size = family.shape[-1]

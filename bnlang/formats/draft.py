@@ -22,6 +22,8 @@ Floats = NDArray[np.float64]
 _QUIET = 1e-4 + 1e-12
 _TOLERATED = 1e-2 + 1e-12
 
+CUT_SHORT = "if the file was cut short, copy it again"
+
 nfc = partial(normalize, "NFC")
 
 
@@ -62,6 +64,13 @@ def unsupported(name: str, kind: str, span: Span) -> Error:
     return error("unsupported", f"`{name}` is {kind}, and only discrete chance nodes can be read", span)
 
 
+def no_table(name: str, has_formula: bool, span: Span) -> Error:
+    if has_formula:
+        hint = "let the program that wrote the file turn the formula into a table, and save it again"
+        return error("unsupported", f"`{name}` has a formula, and no table beside it", span, hint)
+    return error("missing-table", f"`{name}` has no table of probabilities", span, CUT_SHORT)
+
+
 class Draft:
     """Variables and tables in any order. No table is filled before the sizes of all are known to be within limits."""
 
@@ -74,7 +83,7 @@ class Draft:
         self._domains: dict[tuple[str, ...], Domain] = {}
         self._tables: list[tuple[str, Sequence[str], Span, Filler]] = []
 
-    def declare(self, name: str, states: Iterable[str], span: Span, *notes: str) -> None:
+    def declare(self, name: str, states: Iterable[str], span: Span, *notes: str, helper: bool = False) -> None:
         name = nfc(name)
         if not name:
             raise error("malformed-file", "this variable has no name", span)
@@ -87,7 +96,7 @@ class Draft:
             self._domains[written] = _domain(name, written, span)
         note = "\n".join(text for text in dict.fromkeys(map(str.strip, notes)) if text and text != name)
         self.index[name] = len(self.variables)
-        self.variables.append(Variable(name, self._domains[written], False, note))
+        self.variables.append(Variable(name, self._domains[written], helper, note))
         self._spans.append(span)
 
     def define(self, child: str, parents: Sequence[str], span: Span, fill: Filler) -> None:
@@ -98,22 +107,25 @@ class Draft:
             raise error("malformed-file", "this file declares no variables", self.source.line(1))
         parents, families = self._families()
         with np.errstate(all="ignore"):
-            tables = [self._table(family, fill(family)) for family, fill in families]
+            tables = [self.table(family, fill(family)) for family, fill in families]
         try:
-            return Loaded(Network(self.variables, parents, tables), self._spans, self.warnings)
+            network = Network(self.variables, parents, tables)
         except Cycle as cycle:
-            route = " -> ".join(self.variables[v].name for v in [*cycle.nodes, cycle.nodes[0]])
+            names = [self.variables[v].name for v in cycle.nodes if not self.variables[v].helper]
+            route = " -> ".join([*names, names[0]])
             raise error("cycle", f"the parents form a cycle: `{route}`", families[cycle.nodes[0]][0].span) from None
+        return Loaded(network, self._spans[: len(network.visible)], self.warnings)
 
     def _families(self) -> tuple[list[list[int]], list[tuple[Family, Filler]]]:
         parents: dict[int, list[int]] = {}
         families: dict[int, tuple[Family, Filler]] = {}
         total = 0
         for name, parent_names, span, fill in self._tables:
-            *its_parents, child = scope = [self._find(each, name, span) for each in (*parent_names, name)]
+            *its_parents, child = scope = [self.find(each, name, span) for each in (*parent_names, name)]
             if child in families:
                 first = families[child][0].span
-                raise error("duplicate-table", f"`{name}` has two tables, the first on line {first.line}", span)
+                message = f"the rows of `{name}` are given in two tables, the first on line {first.line}"
+                raise error("duplicate-table", message, span)
             limits.require(len(its_parents), limits.PARENTS, f"parents of `{name}`", span)
             if len(set(its_parents)) < len(its_parents):
                 raise error("duplicate-name", f"the table of `{name}` lists a parent twice", span)
@@ -128,11 +140,11 @@ class Draft:
         everyone = range(len(self.variables))
         for v in everyone:
             if v not in families:
-                message = f"`{self.variables[v].name}` has no table of probabilities"
-                raise error("missing-table", message, self._spans[v], "if the file was cut short, copy it again")
+                raise no_table(self.variables[v].name, False, self._spans[v])
         return [parents[v] for v in everyone], [families[v] for v in everyone]
 
-    def _find(self, name: str, child: str, span: Span) -> int:
+    def find(self, name: str, child: str, span: Span) -> int:
+        """The position of a variable that the table of `child` names."""
         found = self.index.get(nfc(name))
         if found is None:
             near = closest(name, self.index)
@@ -140,7 +152,8 @@ class Draft:
             raise error("unknown-name", message, span, *([f"did you mean `{near}`?"] if near else []))
         return found
 
-    def _table(self, family: Family, cells: Cells) -> DenseTable:
+    def table(self, family: Family, cells: Cells) -> DenseTable:
+        """The numbers as a table, if they are as many as it needs and each row is a distribution."""
         name, size = family.child.name, math.prod(family.shape)
         if cells.numbers.size != size:
             message = f"the table of `{name}` has {counted(cells.numbers.size, 'number')}, and needs {size:,}"

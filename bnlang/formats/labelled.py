@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
 
@@ -11,16 +10,7 @@ import numpy as np
 from bnlang.diagnostics import Span, counted, error
 from bnlang.formats import cells
 from bnlang.formats.draft import Cells, Family, Floats, nfc
-from bnlang.formats.scanner import LINE_STRING, Match, Scanner, unquoted
-
-_WORD = re.compile(rf"{LINE_STRING}|[^\s,]++")
-
-
-def words(text: str) -> list[str]:
-    """Names, bare or in quotes, with spaces or commas between them."""
-    if '"' not in text:
-        return text.replace(",", " ").split()
-    return [unquoted(word) if re.fullmatch(LINE_STRING, word) else word for word in _WORD.findall(text)]
+from bnlang.formats.scanner import Match, Scanner, words
 
 
 def counted_words(text: str, count: int) -> list[str]:
@@ -74,7 +64,8 @@ def table(family: Family, rows: Sequence[Match], labels: Sequence[Mapping[str, i
 
 def _order(rows: Sequence[Match], labels: Sequence[Mapping[str, int]], family: Family) -> list[int]:
     """The index of every row, a column of labels at a time. It is empty if any label needs a closer look."""
-    found = words(" \0 ".join(map(itemgetter(1), rows)))
+    # A word that is no state stands between the rows, so that a row with too few labels cannot borrow any.
+    found = words((' "" ' if rows and '"' in rows[0][1] else " \0 ").join(map(itemgetter(1), rows)))
     step = len(labels) + 1
     if len(found) + 1 != len(rows) * step:
         return []

@@ -7,11 +7,13 @@ from itertools import takewhile
 from operator import attrgetter
 
 from bnlang.diagnostics import Error, Source, Span, error
+from bnlang.formats.draft import CUT_SHORT
 
 Match = re.Match[str]
 
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 LINE_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+_WORD = re.compile(rf"({STRING})|([^\s,]++)")
 _NEXT = re.compile(r"\s*+(\w{1,40}|\S|)")
 _ESCAPE = re.compile(r"\\(\n[ \t]*|.)")
 _ESCAPED = {'"': '"', "\\": "\\", "n": "\n"}
@@ -26,6 +28,10 @@ CLOSE = phrase(r"\}")
 END = phrase(r"\Z")
 
 
+def quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n") + '"'
+
+
 def unquoted(word: str) -> str:
     """The text of a string or of a bare word. A backslash at the end of a line continues the string."""
     if not word.startswith('"'):
@@ -33,6 +39,16 @@ def unquoted(word: str) -> str:
     if "\\" not in word:
         return word[1:-1]
     return _ESCAPE.sub(lambda escape: "" if escape[1][0] == "\n" else _ESCAPED.get(escape[1], escape[0]), word[1:-1])
+
+
+def words(text: str) -> list[str]:
+    """Names, bare or in quotes, with spaces or commas between them."""
+    if '"' not in text:
+        return text.replace(",", " ").split()
+    pieces = text.split('"')
+    if len(pieces) % 2 and "\\" not in text and not "".join(pieces[::2]).replace(",", "").strip():
+        return pieces[1::2]
+    return [unquoted(string) if string else bare for string, bare in _WORD.findall(text)]
 
 
 def without_comments(text: str, string: str, marker: str) -> str:
@@ -74,6 +90,14 @@ class Scanner:
             raise self.unexpected(what)
         return match
 
+    def by_name(self, entries: list[Match], owner: str, *single: str) -> dict[str, Match]:
+        """Entries by their first group. Those named in `single` matter, and may be given only once."""
+        named: dict[str, Match] = {}
+        for entry in entries:
+            if named.setdefault(entry[1], entry) is not entry and entry[1] in single:
+                raise error("malformed-file", f"`{entry[1]}` is given twice in {owner}", self.span(entry))
+        return named
+
     def span(self, match: Match, group: int = 1) -> Span:
         return Span(self.source, *match.span(group))
 
@@ -83,5 +107,4 @@ class Scanner:
             line = self.text[ahead.start(1) : ahead.start(1) + 60].partition("\n")[0].rstrip()
             return error("malformed-file", f"expected {what}, and found `{line}`", self.span(ahead))
         place = Span(self.source, max(self.position - 1, 0), self.position)
-        hint = "if the file was cut short, copy it again"
-        return error("malformed-file", f"expected {what}, and the file ends here", place, hint)
+        return error("malformed-file", f"expected {what}, and the file ends here", place, CUT_SHORT)
