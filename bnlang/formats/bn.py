@@ -10,6 +10,7 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from functools import cache
 from itertools import compress, groupby, product
+from unicodedata import combining, east_asian_width
 
 from bnlang import numbers
 from bnlang.formats.layout import rows
@@ -26,7 +27,7 @@ _EXACT = Context(prec=400)
 
 
 def write(network: Network) -> Iterator[str]:
-    yield from _declarations(network.variables)
+    yield _declarations(network.variables)
     edges = list(_edges(network))
     yield from ["\n", *edges] if edges else []
     after_entry = False
@@ -57,17 +58,25 @@ def table_text(network: Network, variable: int, comments: Sequence[str] = (), *,
     listed = [not has_else or value != common for value in values]
     states = [[spell_state(parent, s) for s in range(len(parent.states))] for parent in parents]
     heads = _aligned(list(compress(product(*states), listed))) + ["else:"] * has_else
-    width = max(map(len, heads))
-    body = "".join(f"  {head:<{width}} {value}\n" for head, value in zip(heads, [*compress(values, listed), common]))
+    body = "".join(f"  {head} {value}\n" for head, value in zip(_padded(heads), [*compress(values, listed), common]))
     return f"P({name} | {', '.join(spell_variable(parent.name) for parent in parents)}) {{\n{body}}}\n"
 
 
 def _aligned(labels: Sequence[tuple[str, ...]]) -> list[str]:
     """`true,  false:`, with each label padded after its comma."""
-    widths = [max(map(len, column)) + 1 for column in zip(*labels)]
-    return [
-        "".join(f"{label + ',':<{width}} " for label, width in zip(row[:-1], widths)) + f"{row[-1]}:" for row in labels
-    ]
+    columns = list(zip(*labels))
+    padded = [_padded([f"{label}," for label in column]) for column in columns[:-1]]
+    return [" ".join(row) + ":" for row in zip(*padded, *columns[-1:])]
+
+
+def _padded(texts: Sequence[str]) -> list[str]:
+    """The texts at one width on a screen."""
+    widths = {
+        text: len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text if not combining(c))
+        for text in set(texts)
+    }
+    widest = max(widths.values())
+    return [text + " " * (widest - widths[text]) for text in texts]
 
 
 def _distributions(network: Network, variable: int) -> list[str]:
@@ -99,14 +108,19 @@ def _fractions(row: Sequence[Fraction], decimals: str) -> str:
     return ", ".join(words) if max(map(len, words)) <= _LONGEST_FRACTION else decimals
 
 
-def _declarations(variables: Sequence[Variable]) -> Iterator[str]:
-    """Neighbours with the same states share a line, unless one has a note to stand above it."""
+def _declarations(variables: Sequence[Variable]) -> str:
+    """Neighbours with the same states share a line. A short note ends its line, and a long one gets a paragraph."""
+    text = []
+    wrap = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False).wrap
     for (states, note), group in groupby(_families(variables), lambda pair: (_states(pair[1]), pair[1].note)):
-        for line in note.splitlines():
-            yield from (
-                f"# {part}\n" for part in textwrap.wrap(line, _WIDTH, break_long_words=False, break_on_hyphens=False)
-            )
-        yield from (f"variable {names}{states}\n" for names in _packed([name for name, _ in group]))
+        comments = [f"# {part}" for line in note.splitlines() for part in wrap(line)]
+        for names in _packed([name for name, _ in group]):
+            line = f"variable {names}{states}"
+            if len(comments) > 1 or (comments and len(line) + len(comments[0]) > _WIDTH):
+                text += ["", *comments, line, ""]
+            else:
+                text.append("  ".join([line, *comments]))
+    return "\n".join(text).replace("\n\n\n", "\n\n").strip() + "\n"
 
 
 def _families(variables: Sequence[Variable]) -> Iterator[tuple[str, Variable]]:

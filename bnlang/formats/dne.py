@@ -16,7 +16,7 @@ from bnlang.formats.draft import Cells, Draft, Family, no_table, unsupported
 from bnlang.formats.scanner import CLOSE, END, STRING, Match, Scanner, phrase, words
 
 _NETWORK = phrase(r"bnet\s+\w+ \{")
-_NODE = phrase(r"(define\s+)?(?:node|param)\s+(\w++) (\([^(){};]*+\))? \{")
+_NODE = phrase(r"(define\s+)?(?:node|param)\s+([^\s(){};=]++) (\([^(){};]*+\))? \{")
 _FIELDS = phrase(rf'(\w++) =((?:[^"{{}};]++|{STRING})*+);|')
 # What holds only looks: `visual V1 {`, `nodefont = font {`.
 _OTHER_BLOCK = phrase(r"(?!(?:node|param|define|bnet)\b)\w++ =? \w*+ \{")

@@ -47,6 +47,9 @@ def table(family: Family, rows: Sequence[Match], labels: Sequence[Mapping[str, i
         index, again = next((index, row) for index, row in zip(order, rows) if first.setdefault(index, row) is not row)
         message = f"{family.row_name(index)} is given twice, first on line {span(first[index]).line}"
         raise error("duplicate-row", message, span(again))
+    given = cells.grid(";".join(map(itemgetter(2), rows)))
+    if given is None or given.shape != (len(rows), size):
+        given = np.array([cells.row(row[2], family, span(row)) for row in rows]).reshape(-1, size)
     numbers = np.empty((count, size))
     if rest is not None:
         numbers[:] = rest
@@ -54,11 +57,7 @@ def table(family: Family, rows: Sequence[Match], labels: Sequence[Mapping[str, i
         missing = min(set(range(len(order) + 1)).difference(order))
         others = [f"{count - len(order):,} of its {count:,} rows are missing"] * (count - len(order) > 1)
         raise error("missing-row", f"{family.row_name(missing)} is missing", family.span, *others)
-    if rows:
-        given = cells.grid(";".join(map(itemgetter(2), rows)))
-        if given is None or given.shape != (len(rows), size):
-            given = np.array([cells.row(row[2], family, span(row)) for row in rows])
-        numbers[order] = given
+    numbers[order] = given
     return Cells(numbers, place)
 
 

@@ -56,8 +56,7 @@ def matching(pattern: str, prefix: str) -> Callable[[str], str]:
         plain = "".join(letter for letter in normalize("NFKD", name) if not combining(letter))
         plain = re.sub(r"[<>]=?|[≤≥+%]|^-(?=[0-9])", lambda sign: f" {_SIGNS[sign[0]]} ", plain)
         word = "_".join(re.findall("[A-Za-z0-9]+", plain))
-        # `0.5` must not turn into another number.
-        return word if word[:1].isalpha() and fits(word) else f"{prefix}{word}"
+        return word if word[:1].isalpha() and fits(word) else f"{prefix}_{word}".rstrip("_")
 
     return spell
 

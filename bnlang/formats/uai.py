@@ -1,4 +1,4 @@
-"""The format of the UAI inference competitions. It has no names: variables are `X0`, `X1`, … and states count from 0."""
+"""The format of the UAI competitions. It has no names: variables are `X0`, `X1`, … and states count from 0."""
 
 from __future__ import annotations
 

@@ -10,9 +10,9 @@ from contextlib import nullcontext
 from bnlang import files, limits
 from bnlang.diagnostics import Diagnostic, error, listing
 from bnlang.formats import bn
+from bnlang.formats.naming import respelled
 from bnlang.formats.recognise import extension
 from bnlang.formats.writing import bif, net, uai, xdsl, xmlbif
-from bnlang.formats.naming import respelled
 from bnlang.network import Network
 
 _FORMATS = {

@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator
 from itertools import product
 
-from bnlang.formats.scanner import quoted
 from bnlang.formats.layout import rows
 from bnlang.formats.naming import Spelling, each, lines, matching
+from bnlang.formats.scanner import quoted
 from bnlang.network import Network
 
 _WORD = r"(?!(?:network|variable|probability|property|type|discrete|default|table)\Z)[A-Za-z_]\w*"
-_variable = matching(_WORD, "v_")
+_variable = matching(_WORD, "v")
 # To pgmpy, `table1` would start the numbers of a table.
 _NUMBERS = re.compile("(table|default)(?=[0-9eE])")
 
 SPELLING = Spelling(
     # pgmpy ignores the case of variables.
     each(lambda name: _NUMBERS.sub(r"\1_", _variable(name)), str.lower),
-    each(matching(rf"{_WORD}|-?[0-9]+|[0-9]++(?![eE])\w+", "s_")),
+    each(matching(rf"{_WORD}|-?[0-9]+|[0-9]++(?![eE])\w+", "s")),
     # aGrUM ends a property at these even inside quotes.
     lambda note: lines(note).translate(str.maketrans(";{}", ",()")),
 )

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Iterator
 
-from bnlang.formats.scanner import quoted
 from bnlang.formats.layout import places, rows
 from bnlang.formats.naming import Spelling, each, lines, matching
+from bnlang.formats.scanner import quoted
 from bnlang.network import Network
 
 _KEYWORDS = "net|node|potential|data|states|class|instance|temporal|discrete|continuous|decision|utility|function"
@@ -14,8 +14,8 @@ _KEYWORDS = "net|node|potential|data|states|class|instance|temporal|discrete|con
 _LURES = re.compile(r"(node) |(data|states|potential)\s*+(?=[=(])|(/)(?=\*)")
 
 SPELLING = Spelling(
-    each(matching(rf"(?!(?:{_KEYWORDS})\Z)[A-Za-z_]\w*", "v_"), str),
-    each(matching(r'(?:(?![(),"\\]|/[/*]|(?:data|states)=)[!-~])+', "s_")),
+    each(matching(rf"(?!(?:{_KEYWORDS})\Z)[A-Za-z_]\w*", "v"), str),
+    each(matching(r'(?:(?![(),"\\]|/[/*]|(?:data|states)=)[!-~])+', "s")),
     lambda note: _LURES.sub("\\1\\2\\3\N{NO-BREAK SPACE}", lines(note).replace('"', "'")),
 )
 

@@ -9,7 +9,7 @@ from bnlang.network import Network
 
 _ID = r"[A-Za-z]\w*"
 
-SPELLING = Spelling(each(matching(_ID, "v_"), str), each(matching(_ID, "s_")), lines)
+SPELLING = Spelling(each(matching(_ID, "v"), str), each(matching(_ID, "s")), lines)
 
 
 def write(network: Network) -> Iterator[str]:
@@ -21,8 +21,13 @@ def write(network: Network) -> Iterator[str]:
             yield f"      <parents>{' '.join(network.variables[p].name for p in network.parents[v])}</parents>\n"
         yield f"      <probabilities>{' '.join(rows(network.table(v), ' '))}</probabilities>\n    </cpt>\n"
     yield '  </nodes>\n  <extensions>\n    <genie version="1.0" app="bnlang" name="Network">\n'
+    shown = set(network.index)
     for variable, (x, y) in zip(network.variables, places(network)):
-        label, _, comment = escape(variable.note, quote=False).partition("\n")
+        note = escape(variable.note, quote=False)
+        label, _, comment = note.partition("\n")
+        if label in shown:  # aGrUM names its variables by their labels
+            label, comment = "", note
+        shown.add(label)
         yield f'      <node id="{variable.name}">\n        <name>{label or variable.name}</name>\n'
         yield '        <interior color="ffffff" />\n        <outline color="000000" />\n'
         yield '        <font color="000000" name="Arial" size="8" />\n'
