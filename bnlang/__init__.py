@@ -1,3 +1,22 @@
 """A small language for Bayesian networks."""
 
+from bnlang.diagnostics import Diagnostic, Error, ImpossibleEvidence, LimitError, ModelError
+from bnlang.model import Model, ModelWarning, load, loads
+from bnlang.results import Estimate, Explanation, Likeliest, Probabilities
+
 __version__ = "0.1.0"
+__all__ = [
+    "Diagnostic",
+    "Error",
+    "Estimate",
+    "Explanation",
+    "ImpossibleEvidence",
+    "Likeliest",
+    "LimitError",
+    "Model",
+    "ModelError",
+    "ModelWarning",
+    "Probabilities",
+    "load",
+    "loads",
+]

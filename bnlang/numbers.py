@@ -37,6 +37,11 @@ class Rounded(Fraction):
     def from_log(cls, logarithm: float) -> Rounded:
         return cls(_context(20).exp(Decimal(logarithm)))
 
+    def __repr__(self) -> str:
+        return decimal(self, 17)
+
+    __str__ = __repr__
+
     def __reduce__(self) -> tuple[type[Rounded], tuple[int, int]]:
         return Rounded, (self.numerator, self.denominator)
 

@@ -56,6 +56,13 @@ class Domain:
         """Where the state that stands for `value` is."""
         return self._positions.get(value) if isinstance(value, bool) == self.is_yes_no else None
 
+    def positions(self, values: Iterable[Value]) -> list[int] | None:
+        """`position` for many numbers or names at once, if all are states."""
+        try:
+            return None if self.is_yes_no else list(map(self._positions.__getitem__, values))
+        except KeyError:
+            return None
+
     def find(self, word: str) -> int | None:
         """Where the state that `word` names is: `yes` finds `true`, and `3.0` finds `3`."""
         value = TRUTH_WORDS.get(word.lower()) if self.is_yes_no else state_value(word)

@@ -1,0 +1,5 @@
+import sys
+
+from bnlang.cli import main
+
+sys.exit(main())

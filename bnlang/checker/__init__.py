@@ -1,0 +1,21 @@
+"""From source to a network and its questions: names, acyclicity, tables, formulas and facts."""
+
+from bnlang.checker.checker import ask, check, needs_numbers, undefined_errors
+from bnlang.checker.interventions import check_settings
+from bnlang.checker.program import Derivation, Equation, Program, Question
+from bnlang.checker.questions import require_joint_within_limit
+from bnlang.checker.scope import Mention
+
+__all__ = [
+    "Derivation",
+    "Equation",
+    "Mention",
+    "Program",
+    "Question",
+    "ask",
+    "check",
+    "check_settings",
+    "needs_numbers",
+    "require_joint_within_limit",
+    "undefined_errors",
+]

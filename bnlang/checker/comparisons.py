@@ -1,0 +1,252 @@
+"""Comparisons, and the places where a name is first of all a state."""
+
+from __future__ import annotations
+
+import re
+from fractions import Fraction
+from typing import TYPE_CHECKING
+
+from bnlang.checker import names
+from bnlang.checker.kinds import items, mismatch
+from bnlang.checker.report import Consequence
+from bnlang.diagnostics import Error, Span, closest, counted, error
+from bnlang.network import YES_NO, Domain, Variable
+from bnlang.network.spelling import spell_observation
+from bnlang.syntax import ast
+from bnlang.terms.evaluator import apply, constant
+from bnlang.terms.notation import COMPARISON, spell, spell_all, spell_value
+from bnlang.terms.term import Apply, Const, Kind, Term, Var
+
+if TYPE_CHECKING:
+    from bnlang.checker.expressions import Resolver
+
+EVENT, NUMBER, STATE = Kind.EVENT, Kind.NUMBER, Kind.STATE
+_CONDITION = Variable("a condition", YES_NO)
+
+
+def compare(resolver: Resolver, node: ast.Binary) -> Term:
+    if node.operator in ("=", "!="):
+        return _equality(resolver, node)
+    if node.operator == "in":
+        return _membership(resolver, node)
+    left = resolver.typed(node.left, NUMBER)
+    if node.operator == "≈":
+        return apply(EVENT, node.span, "≈", left, *_written(resolver, node.right))
+    return apply(EVENT, node.span, node.operator, left, resolver.typed(node.right, NUMBER))
+
+
+def value_of(resolver: Resolver, node: ast.Expression, target: Var, *, assigned: bool = False) -> Term:
+    """An expression that gives a state of `target`. It is `assigned` after `:=`, and otherwise compared or listed."""
+    variable = target.variable
+    if isinstance(node, ast.Conditional):
+        return resolver.conditional(node, lambda branch: value_of(resolver, branch, target, assigned=assigned))
+    if isinstance(node, ast.Group) and isinstance(inner := ast.ungrouped(node), ast.Conditional):
+        return value_of(resolver, inner, target, assigned=assigned)
+    position = None if variable is _CONDITION else target.position
+    if isinstance(node, ast.Name):
+        if state := names.state(resolver, node, variable, position):
+            if assigned:
+                _refuse_letter_rival(resolver, node, target, state)
+            return state
+        name = resolver.substituted(node)
+        if not _is_known(resolver, name) and not _is_fitting_shorthand(resolver, name, variable):
+            raise _state_or_name(resolver, name, variable)
+    term = resolver.term(node)
+    if isinstance(term, Const) and term.kind is NUMBER and target.kind is not NUMBER:
+        if variable.domain.position(value := constant(term)) is None and variable is not _CONDITION:
+            raise names.unknown_state(node.span, spell_value(value), variable)
+    elif (
+        isinstance(term, Var) and not names.shares_states(term.variable, variable) and STATE in (term.kind, target.kind)
+    ):
+        message = f"`{term.variable.name}` and `{variable.name}` have no state in common"
+        raise error("wrong-kind", message, node.span)
+    if term.kind is not target.kind and {term.kind, target.kind} != {NUMBER, STATE}:
+        raise mismatch(term, target.kind, node.span)
+    return term
+
+
+def refuse_negated_run(node: ast.Expression, span: Span) -> None:
+    if names.is_run(node):
+        run = ast.ungrouped(node).span.text
+        hint = f"write `not any({run})` for none of them, or `not all({run})` for at least one false"
+        raise error("ambiguous-run", f"the opposite of `{run}` could be read two ways", span, hint)
+
+
+def _equality(resolver: Resolver, node: ast.Binary) -> Term:
+    if names.is_run(node.left) or names.is_run(node.right):
+        return _run_equality(resolver, node)
+    left_node, right_node = node.left, node.right
+    if _is_state_on_the_left(resolver, node):
+        left_node, right_node = right_node, left_node
+    left = resolver.term(left_node)
+    right = _counterpart(resolver, right_node, left)
+    if left.variables and right.variables:
+        _refuse_letter(resolver, left_node)
+        _refuse_letter(resolver, right_node)
+    if left.asks and right.asks:
+        _refuse_every_state(resolver, node)
+    return _equal(node.span, node.operator, left, right)
+
+
+def _equal(span: Span, operator: str, left: Term, right: Term) -> Term:
+    if isinstance(right, Const) and type(right.value) is bool:  # so that `(a and b) = true` is sliced too
+        return left if right.value == (operator == "=") else apply(EVENT, span, "not", left)
+    return apply(EVENT, span, operator, left, right)
+
+
+def _counterpart(resolver: Resolver, node: ast.Expression, left: Term) -> Term:
+    """The right side of `=`, or an item after `in`."""
+    target = _subject(left)
+    if target is None and left.kind is EVENT:
+        target = Var(node.span, -1, _CONDITION)
+    if target is None:
+        if left.kind is STATE and isinstance(node, ast.Name) and not _is_known(resolver, node):
+            return Const(STATE, node.span, node.text)
+        if left.kind not in (NUMBER, STATE):
+            raise mismatch(left, NUMBER, left.span)
+        return resolver.typed(node, left.kind)
+    right = value_of(resolver, node, target)
+    if target is left and isinstance(right, Const) and target.kind is NUMBER:
+        # A loop may run past the states; any other number that is not one of them is a slip.
+        in_loop = any(type(part) is ast.Name and part.text in resolver.bindings for part in ast.walk(node))
+        if not in_loop and target.variable.domain.position(constant(right)) is None:
+            raise names.unknown_state(node.span, spell_value(right.value), target.variable)
+    return right
+
+
+def _subject(term: Term) -> Var | None:
+    """The variable whose states a term takes."""
+    if isinstance(term, Apply) and term.operator == "if" and term.kind is STATE:
+        branches = [found for branch in (*term.operands[1::2], term.operands[-1]) if (found := _subject(branch))]
+        states = {value: state for b in branches for state, value in zip(b.variable.states, b.variable.domain.values)}
+        domain = Domain(states.values(), states)
+        return Var(term.span, branches[0].position, Variable(term.span.text, domain)) if branches else None
+    return term if isinstance(term, Var) else None
+
+
+def _run_equality(resolver: Resolver, node: ast.Binary) -> Term:
+    run, other = (node.left, node.right) if names.is_run(node.left) else (node.right, node.left)
+    if node.operator == "!=":
+        refuse_negated_run(run, node.span)
+    members, text = resolver.run(run)
+    if not isinstance(other, ast.List):
+        hint = f"give a list with a state for each member, or use `all({text})`, `any({text})` or `count({text})`"
+        raise error("ambiguous-run", f"`{text}` is several variables, and is compared with one value", node.span, hint)
+    if len(other.items) != len(members):
+        message = f"`{text}` has {counted(len(members), 'member')}, but the list has {len(other.items):,}"
+        raise error("bad-index", message, node.span)
+    states = [_counterpart(resolver, item, member) for member, item in zip(members, items(other.items))]
+    events = [_equal(state.span, "=", member, state) for member, state in zip(members, states)]
+    return apply(EVENT, node.span, "and", *events).shown_as(f"{text} = [{spell_all(states)}]", COMPARISON)
+
+
+def _membership(resolver: Resolver, node: ast.Binary) -> Term:
+    right = ast.ungrouped(node.right)
+    if not isinstance(right, ast.List) and not names.is_range(right):
+        hint = "write a list such as `[a, b]`, or an interval such as `1..3`"
+        raise error("wrong-kind", f"`{right.span.text}` cannot stand after `in`", right.span, hint)
+    if names.is_run(node.left):
+        raise error("ambiguous-run", "`in` takes one value on its left, and a run is several", node.left.span)
+    left = resolver.term(node.left)
+    events, choices = [], []
+    for item in items(right.items) if isinstance(right, ast.List) else [right]:
+        if isinstance(interval := ast.ungrouped(item), ast.Binary) and interval.operator == "..":
+            if left.kind is not NUMBER:
+                raise mismatch(left, NUMBER, node.left.span)
+            low, high = resolver.typed(interval.left, NUMBER), resolver.typed(interval.right, NUMBER)
+            if isinstance(in_order := apply(EVENT, item.span, "between", low, low, high), Const):
+                constant(in_order)
+            events.append(apply(EVENT, item.span, "between", left, low, high))
+        else:
+            choices.append(_counterpart(resolver, item, left))
+    if choices or not events:
+        events.append(apply(EVENT, node.span, "among", left, *choices))
+    return events[0] if len(events) == 1 else apply(EVENT, node.span, "or", *events)
+
+
+def _written(resolver: Resolver, node: ast.Expression) -> tuple[Term, Term]:
+    """The right side of `≈`, and the value of its last digit."""
+    number = node.operand if isinstance(node, ast.Unary) and node.operator == "-" else node
+    if not isinstance(number, ast.Number):
+        hint = "write the digits to round to, as in `≈ 0.284`, or compare with `=`"
+        raise error("bad-number", "the right side of `≈` is a plain number or a percentage", node.span, hint)
+    text = number.span.text.replace("_", "")
+    parts = re.fullmatch(r"\d*(?:\.(\d+))?(?:[eE](.+?))? ?(%)?", text)
+    assert parts
+    unit = Fraction(10) ** (int(parts[2] or 0) - len(parts[1] or "") - 2 * bool(parts[3]))
+    if number.value in (0, 1) and unit >= 1:
+        hint = f"write more digits, as in `≈ {number.value}.000`, or compare with `=`"
+        raise error("bad-number", f"half of all probabilities round to `{text}`", node.span, hint)
+    return resolver.term(node).shown_as(node.span.text), Const(NUMBER, node.span, unit)
+
+
+def _is_known(resolver: Resolver, name: ast.Name) -> bool:
+    return resolver.is_value(name) or name.text in resolver.scope.variables or name.text in resolver.scope.families
+
+
+def _is_state_on_the_left(resolver: Resolver, node: ast.Binary) -> bool:
+    """As in `sunny = Weather`."""
+    left, right = node.left, node.right
+    if not isinstance(left, ast.Name) or not isinstance(right, ast.Name) or _is_known(resolver, left):
+        return False
+    position = resolver.scope.variables.get(right.text)
+    if position is None or left.text.lower() in ("t", "f"):
+        return False
+    return resolver.scope.declared[position].domain.find(left.text) is not None
+
+
+def _letter(resolver: Resolver, node: ast.Expression) -> Variable | None:
+    """The variable that `node` is a one-letter shorthand for."""
+    if (
+        not isinstance(node, ast.Name)
+        or len(node.text) > 1
+        or _is_known(resolver, node)
+        or node.text in resolver.bindings
+    ):
+        return None
+    found = [reading for reading in resolver.scope.readings(node.text) if reading.shorthand == "letter"]
+    return resolver.scope.declared[found[0].variable] if found else None
+
+
+def _is_fitting_shorthand(resolver: Resolver, name: ast.Name, variable: Variable) -> bool:
+    if variable.domain.is_yes_no:
+        return variable is _CONDITION or bool(resolver.scope.readings(name.text))
+    letter = _letter(resolver, name)
+    return letter is not None and names.shares_states(letter, variable)
+
+
+def _refuse_letter(resolver: Resolver, node: ast.Expression) -> None:
+    if variable := _letter(resolver, ast.ungrouped(node)):
+        message = f"the shorthand `{node.span.text}` cannot be compared with another variable"
+        raise error("ambiguous-name", message, node.span, f"write `{variable.name}` in full")
+
+
+def _refuse_letter_rival(resolver: Resolver, node: ast.Name, target: Var, state: Const) -> None:
+    rival = _letter(resolver, node)
+    if rival and rival is not target.variable and names.shares_states(rival, target.variable):
+        position = target.variable.domain.position(state.value)
+        raise names.state_or_variable(node, target.variable, position or 0, rival.name)
+
+
+def _state_or_name(resolver: Resolver, name: ast.Name, variable: Variable) -> Error:
+    """The error for an unknown name where a state may stand: a misspelt state, unless it looks like a variable."""
+    scope = resolver.scope
+    if scope.is_doubtful(name.text):
+        return Consequence()
+    like_a_state = closest(name.text, variable.states) or scope.readings(name.text)
+    if not like_a_state and closest(name.text, [*scope.lets, *scope.variables][:10_000]) not in (None, variable.name):
+        return names.misspelt(name.span, name.text, scope)
+    return names.unknown_state(name.span, name.text, variable)
+
+
+def _refuse_every_state(resolver: Resolver, node: ast.Binary) -> None:
+    for call in ast.walk(node):
+        if type(call) is ast.Call and call.function.text in ("P", "Pr", "p"):
+            for part in (*call.arguments, *call.conditions):
+                if not names.is_run(part) and (bare := names.bare_variables(resolver, part)):
+                    variable = resolver.scope.declared[bare[0]]
+                    event = spell_observation(variable, variable.domain.position(True) or 0)
+                    left, right = (spell(resolver.term(side)) for side in (node.left, node.right))
+                    message = f"with the bare variable `{part.span.text}`, this reads as a claim about every state"
+                    hint = f"name events such as `{event}`: `{left} {node.operator} {right}`"
+                    raise error("ambiguous-claim", message, node.span, hint, "`d_separated(…)` asks about independence")

@@ -1,0 +1,181 @@
+"""The Python interface."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from types import MappingProxyType
+from typing import Any, Unpack
+
+from bnlang import checker, formats
+from bnlang.arguments import Settings, options_of, states_of, variable_position
+from bnlang.checker import Program
+from bnlang.diagnostics import Diagnostic, Source, counted, error, failure
+from bnlang.files import StrPath, read_source
+from bnlang.interpreter import Interpreter, Result
+from bnlang.interpreter.queries import Queries
+from bnlang.network import Network
+from bnlang.results import Explanation, Likeliest, Probabilities, public
+from bnlang.terms.term import Conditions, Setting
+
+States = Mapping[str, Any]
+
+
+class ModelWarning(UserWarning):
+    """Something was adjusted in reading a file, or could not be kept in writing one."""
+
+
+def load(path: StrPath, *, set: Mapping[str, Any] | None = None) -> Model:
+    """Read a model in any known format. `set` replaces its `let`s, as `--set` does."""
+    return _checked(read_source(path), set)
+
+
+def loads(text: str, *, set: Mapping[str, Any] | None = None) -> Model:
+    """Read a model from its text. Imports are relative to the current folder."""
+    if not isinstance(text, str):
+        raise error(
+            "bad-option", f"expected the text of a model, found {type(text).__name__}", None, "`load` reads files"
+        )
+    return _checked(Source("<string>", text), set)
+
+
+def _checked(source: Source, settings: Mapping[str, Any] | None) -> Model:
+    program = checker.check(source, settings={name: str(value) for name, value in (settings or {}).items()})
+    model = Model(program)
+    _warn(program.diagnostics, 4)
+    return model
+
+
+def _warn(diagnostics: Iterable[Diagnostic], stacklevel: int) -> None:
+    for diagnostic in diagnostics:
+        warnings.warn(str(diagnostic), ModelWarning, stacklevel)
+
+
+class Model:
+    """A checked model. It is immutable, can be pickled, and can be shared between threads."""
+
+    __slots__ = ("_network", "_program")
+
+    def __init__(self, program: Program) -> None:
+        if program.errors or program.network is None:
+            raise failure(program.errors)
+        self._program = program
+        self._network: Network = program.network
+
+    def __repr__(self) -> str:
+        return f"<Model {self._program.source.name}: {counted(len(self._network.visible), 'variable')}>"
+
+    @property
+    def variables(self) -> Mapping[str, tuple[str, ...]]:
+        """The states of each variable, in the order of declaration."""
+        return MappingProxyType({name: self._network.variables[v].states for name, v in self._network.index.items()})
+
+    def parents(self, variable: str) -> tuple[str, ...]:
+        network = self._network
+        return tuple(network.variables[parent].name for parent in network.causes[variable_position(network, variable)])
+
+    def query(self, question: str, **settings: Unpack[Settings]) -> Any:
+        """Any question of the language: a number, a truth value, `Probabilities` or a `Likeliest`."""
+        return self._ask(question, settings, explain=False)
+
+    def explain(self, question: str, **settings: Unpack[Settings]) -> Explanation:
+        """A `P(…)` with its working."""
+        explanation = self._ask(question, settings, explain=True)
+        if not isinstance(explanation, Explanation):
+            raise error("wrong-kind", "`explain` takes one `P(…)`", None, "use `query` for anything else")
+        return explanation
+
+    def run(self, **settings: Unpack[Settings]) -> list[Any]:
+        """The answers to the questions in the model's own source. A failed assertion raises."""
+        interpreter = Interpreter(self._program, options_of(settings))
+        return [public(result) for question in self._program.questions if (result := interpreter.run(question))]
+
+    def posterior(
+        self,
+        variable: str | Sequence[str],
+        given: States | None = None,
+        *,
+        do: States | None = None,
+        **settings: Unpack[Settings],
+    ) -> Probabilities:
+        """The distribution of a variable; or, nested in their order, the joint distribution of several."""
+        if not (targets := self._targets(variable)):
+            raise error("bad-option", "`posterior` needs a variable")
+        checker.require_joint_within_limit([self._network.variables[v] for v in targets], None)
+        answer: Probabilities = self._report("P", targets, given, do, settings)
+        return answer
+
+    def marginals(
+        self,
+        variables: str | Sequence[str] | None = None,
+        given: States | None = None,
+        *,
+        do: States | None = None,
+        **settings: Unpack[Settings],
+    ) -> Probabilities:
+        """The distribution of each of these variables, or of all."""
+        answer: Probabilities = self._report("marginals", self._targets(variables), given, do, settings)
+        return answer
+
+    def most_likely(
+        self,
+        variables: str | Sequence[str] | None = None,
+        given: States | None = None,
+        *,
+        do: States | None = None,
+        **settings: Unpack[Settings],
+    ) -> Likeliest:
+        """The best joint states of these variables, or of all that are neither observed nor set."""
+        answer: Likeliest = self._report("most_likely", self._targets(variables), given, do, settings)
+        return answer
+
+    def save(self, path: StrPath) -> None:
+        """Write the network in the format that the extension names. What cannot be kept gives a `ModelWarning`."""
+        _warn(save_program(self._program, path), 3)
+
+    def _ask(self, text: str, settings: Settings, explain: bool) -> Any:
+        if not isinstance(text, str):
+            raise error("bad-option", f"expected a question as a string, found {type(text).__name__}")
+        result = Interpreter(self._program, options_of(settings)).run(checker.ask(self._program, text), explain=explain)
+        return result and public(result)
+
+    def _targets(self, names: str | Sequence[str] | None) -> list[int] | None:
+        if names is None:
+            return None
+        if isinstance(names, Mapping):
+            raise error("bad-option", "expected variables, found a mapping", None, "pass evidence as `given=…`")
+        listed = names if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+        return list(dict.fromkeys(variable_position(self._network, name) for name in listed))
+
+    def _conditions(self, given: States | None, do: States | None) -> Conditions:
+        states = states_of(self._network, given)
+        if do is None:
+            return Conditions(states=states)
+        settings = tuple(Setting(None, *setting) for setting in states_of(self._network, do).items())
+        conditions = Conditions(settings=settings, states=states)
+        checker.check_settings(conditions, self._network, self._program.from_entries)
+        return conditions
+
+    def _report(
+        self, function: str, targets: Sequence[int] | None, given: States | None, do: States | None, settings: Settings
+    ) -> Any:
+        queries, conditions = Queries(self._program, options_of(settings)), self._conditions(given, do)
+        answer = queries.report(function, targets, [], conditions)
+        shown = public(Result("", answer, effective_samples=queries.effective_samples))
+        shown.asked = (function, self._network.variables, targets, conditions)
+        return shown
+
+
+def save_program(program: Program, path: StrPath) -> list[Diagnostic]:
+    """Write a program's network, and say what stays behind."""
+    assert program.network is not None
+    found = formats.save(program.network, path, *filter(os.path.isfile, program.files))
+    if program.questions:
+        message = f"{counted(len(program.questions), 'question')} left behind: only the network is written"
+        found.append(Diagnostic("not-kept", message, program.questions[0].span, severity="warning"))
+    for variable, rows in program.open_rows.items():
+        name = program.network.variables[variable].name
+        message = f"the facts leave {counted(len(rows), 'row')} of `{name}` open, written as uniform"
+        found.append(Diagnostic("not-kept", message, program.declarations[variable], severity="warning"))
+    return found

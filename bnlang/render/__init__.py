@@ -1,0 +1,1 @@
+"""Answers, diagnostics and networks as text, JSON, Markdown and pictures."""
