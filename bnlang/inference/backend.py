@@ -37,19 +37,32 @@ class Spread(NamedTuple):
     squares: Sequence[float]
     # The standard error of P(evidence), as a share of it.
     evidence_error: float
+    # The cells that are not known to be impossible, whether or not a sample reached them.
+    possible: Sequence[int]
 
     @property
     def effective_samples(self) -> float:
         return 1 / sum(self.squares)
 
     def error(self, values: Sequence[float], mean: float) -> float:
-        """The standard error of `mean`, the estimated mean of a quantity that has these values in the cells."""
-        return math.sqrt(sum(square * (value - mean) ** 2 for square, value in zip(self.squares, values)))
+        """The standard error of `mean`, the estimated mean of a quantity that has these values in the cells.
+
+        It allows for one more sample in the farthest possible cell, so it is 0 only where the quantity is certain.
+        """
+        variance = sum(square * (value - mean) ** 2 for square, value in zip(self.squares, values))
+        farthest = max(abs(values[cell] - mean) for cell in self.possible)
+        return math.sqrt(variance + (farthest * sum(self.squares)) ** 2)
 
     def errors(self, cells: Sequence[Number]) -> list[float]:
         """The standard error of each cell."""
         total = sum(self.squares)
-        return [math.sqrt(s * (1 - p) ** 2 + max(total - s, 0) * p**2) for s, p in zip(self.squares, cells)]
+        errors = [0.0] * len(cells)
+        for cell in self.possible if len(self.possible) > 1 else ():
+            square, p = self.squares[cell], float(cells[cell])
+            errors[cell] = math.sqrt(
+                square * (1 - p) ** 2 + max(total - square, 0) * p**2 + (max(p, 1 - p) * total) ** 2
+            )
+        return errors
 
 
 class Joint(NamedTuple):
@@ -100,8 +113,8 @@ def tie_penalty(position: int, state: int) -> float:
     Earlier states win, and the first targets have most say. The weights are irregular so that two sums of penalties
     differ: the winner then depends on no backend, order of elimination or limit on memory.
     """
-    return (1 + 8 / (position + 1) + math.sqrt(position**3 + 2) % 1 / 8) * math.log2(1 + state) / 16
+    return (1 + 2 / (position + 1) + math.sqrt(position**3 + 2) % 1 / 2) * math.log2(1 + state)
 
 
 # In floats, each unit of penalty costs this share of the probability: more than rounding does, and too little to see.
-TIE = 2e-12
+TIE = 5e-12

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,7 +12,7 @@ from bnlang.diagnostics import Error, error
 from bnlang.inference.backend import Options
 
 # No machine is asked whether it has this much to spare.
-_SLIGHT_BYTES = 2**24
+_SLIGHT_BYTES = 2**25
 _TIMES = (("years", 365.25 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
 _SIZES = (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3), ("bytes", 1))
 # The files of a control group's limit and of its use, in version 2 and in version 1.
@@ -29,6 +30,27 @@ class Estimate(NamedTuple):
 
     def __str__(self) -> str:
         return f"{duration(self.seconds)} and {size(self.bytes)}"
+
+
+class Slow(Exception):
+    """The estimate is past a backend's patience."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+class Meter:
+    """Reports the progress of some `total` work, which is part `place` of `count`, in steps of half a percent."""
+
+    def __init__(self, progress: Callable[[float], None], total: float, place: int = 0, count: int = 1) -> None:
+        self.progress, self.total, self.place, self.count = progress, total, place, count
+        self.done = self.told = 0.0
+
+    def add(self, work: float) -> None:
+        self.done += work
+        if self.done - self.told >= self.total / 200 or self.done >= self.total:
+            self.told = self.done
+            self.progress((self.place + min(self.done / self.total, 1)) / self.count)
 
 
 def duration(seconds: float) -> str:
