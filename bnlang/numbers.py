@@ -85,6 +85,11 @@ def decimal(number: Number, digits: int = 6) -> str:
     return f"{value:f}" if -5 < value.adjusted() < digits else f"{value:e}"
 
 
+def ends_within(number: Rational, digits: int) -> bool:
+    """Whether this many significant digits give the number exactly."""
+    return Fraction(Decimal(decimal(number, digits))) == number
+
+
 def fraction(number: Rational) -> str:
     """`20/27`, however long. `str` refuses integers past 4,300 digits."""
     top, bottom = (f"{Decimal(term):f}" for term in number.as_integer_ratio())

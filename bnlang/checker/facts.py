@@ -235,7 +235,7 @@ def _equation(fact: Fact, block: Block, network: Network) -> Equation:
             except ImpossibleEvidence:
                 continue
             form.update((cell, rational(p) * joint.evidence * scale) for cell, p in enumerate(joint.cells) if p)
-    return Equation(fact.text, fact.claim.span, fact.value, *forms)
+    return Equation(fact.events, fact.conditions, fact.claim.span, fact.value, *forms)
 
 
 def _linear(equation: Equation) -> Linear:

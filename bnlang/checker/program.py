@@ -24,7 +24,8 @@ class Question(NamedTuple):
 class Equation(NamedTuple):
     """A fact as `value = Σ numerator[cell] × cell / Σ denominator[cell] × cell`."""
 
-    text: str
+    events: Sequence[Term]
+    conditions: Sequence[Term]
     span: Span
     value: Fraction
     numerator: Mapping[int, Fraction]

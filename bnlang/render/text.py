@@ -7,7 +7,7 @@ from itertools import product
 
 from bnlang.interpreter import Distribution, MarginalSet, Result, Scalar, Separation, World
 from bnlang.network.spelling import spell_observation, spell_variable
-from bnlang.numbers import Number, decimal, fraction, is_exact
+from bnlang.numbers import Number, decimal, ends_within, fraction, is_exact
 from bnlang.render.style import Style, columns, inert
 
 _BAR = 20
@@ -16,13 +16,16 @@ _BAR = 20
 def render_result(result: Result, style: Style) -> str:
     lines = list(_answer(result, style))
     if result.effective_samples is not None:
-        note = f"estimated by sampling: ± one standard error, {result.effective_samples:,.0f} effective samples"
-        lines.append(style.paint(f"  {note}", "dim"))
+        lines.append(style.paint(f"  {estimate_note(result.effective_samples)}", "dim"))
     if result.working:
         from bnlang.render.working import working_text
 
         lines += working_text(result.working, style)
     return "\n".join(lines)
+
+
+def estimate_note(effective_samples: float) -> str:
+    return f"estimated by sampling: ± one standard error, {effective_samples:,.0f} effective samples"
 
 
 def number_text(number: Number | bool, digits: int, error: float | None = None) -> str:
@@ -40,7 +43,7 @@ def _number_cells(number: Number, digits: int, error: float | None) -> list[str]
         return [text, ""]
     if number.denominator == 1:
         return [fraction(number), ""]
-    return [fraction(number), f"{'=' if decimal(number, digits + 30) == text else '≈'} {text}"]
+    return [fraction(number), f"{'=' if ends_within(number, digits) else '≈'} {text}"]
 
 
 def _answer(result: Result, style: Style) -> Iterator[str]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from fractions import Fraction
 from typing import Any
 
 from bnlang import numbers
@@ -34,7 +33,7 @@ def spell_value(value: Any) -> str:
     if isinstance(value, bool | str):
         return quoted(value) if isinstance(value, str) else str(value).lower()
     text = numbers.decimal(value, 15)
-    return text if not numbers.is_exact(value) or Fraction(text) == value else numbers.fraction(value)
+    return text if not numbers.is_exact(value) or numbers.ends_within(value, 15) else numbers.fraction(value)
 
 
 def _spelled(term: Term) -> tuple[str, int]:
