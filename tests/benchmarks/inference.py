@@ -1,0 +1,97 @@
+"""Marginals, one posterior and the likeliest states, through the public interface."""
+
+import random
+import statistics
+import time
+
+import numpy as np
+
+from tests.benchmarks import engines
+from tests.benchmarks.harness import Ratios, capped, disagree, timed
+
+TRIALS = 7
+REPEATS = 3
+# An engine starts no further trial after the first of these times, and is stopped at the second.
+ENOUGH_SECONDS, CAP_SECONDS = 0.7, 6
+# pgmpy works out marginals one at a time, and is never the fastest where that takes longer.
+PGMPY_CAP_SECONDS = 2
+
+NOTE = "Each trial observes other variables, at states sampled from the network. Times are geometric means of trials."
+
+
+def run(networks):
+    first = Ratios("All marginals: first answer on a freshly loaded model, a tenth of the variables observed", NOTE)
+    again = Ratios("All marginals: new states for the same observed variables")
+    single = Ratios("One posterior given five variables: first answer")
+    likeliest = Ratios("The likeliest states of all variables: first answer, a tenth of the variables observed")
+    for name, path in networks.items():
+        network = engines.read_network(path)
+        ours, (summing, maximising) = engines.Bnlang(path), engines.peers(network)
+        tenths, fives = _trials(network)
+        _compare(name, [first, again], ours, summing, "marginals", tenths)
+        _compare(name, [single], ours, summing, "posterior", fives)
+        _compare(name, [likeliest], ours, maximising, "most_likely", [trial[:1] for trial in tenths])
+    return [ratios.table() for ratios in (first, again, single, likeliest)]
+
+
+def _trials(network):
+    """Two lists of trials. A trial is the arguments of a first call and of some later ones."""
+    chance, names = random.Random(0), list(network.index)
+    cases = iter(engines.sampled_cases(network, TRIALS * (REPEATS + 2)))
+    tenths, fives = [], []
+    for _ in range(TRIALS):
+        observed = chance.sample(names, max(len(names) // 10, 1))
+        tenths.append([({v: case[v] for v in observed},) for _, case in zip(range(1 + REPEATS), cases)])
+        (target, *observed), case = chance.sample(names, min(len(names), 6)), next(cases)
+        fives.append([(target, {v: case[v] for v in observed})])
+    return tenths, fives
+
+
+def _measure(engine, method, trials, enough, cap):
+    """For each call that finished, by trial and call: its seconds and its answer. And what stopped the engine."""
+
+    def calls():
+        start = time.monotonic()
+        for number, trial in enumerate(trials):
+            if time.monotonic() - start < enough:
+                engine.start()
+                for place, arguments in enumerate(trial):
+                    yield (number, place), timed(getattr(engine, method), *arguments)
+
+    def warmed():
+        # A first call in a new process pays for imports and for copying its pages, so a quick one is done again.
+        call = next(calls())
+        yield call
+        yield from calls() if call[1][0] < 1 else ()
+
+    items, failure = capped(warmed, cap)
+    return dict(items), failure
+
+
+def _compare(name, tables, engine, peers, method, trials):
+    """Add a row to the table of first calls, and to that of later calls if there is one."""
+    ours, failure = _measure(engine, method, trials, 120, 120)
+    if failure:
+        raise RuntimeError(f"bnlang failed at {method} on {name}: {failure}")
+    results = {}
+    for peer in peers:
+        cap = PGMPY_CAP_SECONDS if peer.name == "pgmpy" else CAP_SECONDS
+        results[peer.name] = found, _ = _measure(peer, method, trials, ENOUGH_SECONDS, cap)
+        for call, (_, answer) in found.items():
+            if not np.allclose(np.concatenate(answer), np.concatenate(ours[call][1]), rtol=1e-6, atol=1e-9):
+                disagree(f"{method} on {name}, against {peer.name}")
+                break
+    for later, table in enumerate(tables):
+        rows = []
+        for peer, (found, _) in results.items():
+            if calls := [call for call in found if bool(call[1]) == later]:
+                rows.append((_typical(ours, calls), _typical(found, calls), peer))
+        if rows:
+            table.add(name, *min(rows, key=lambda row: row[1] / row[0]))
+        else:
+            failures = sorted({failure or "too slow" for _, failure in results.values()})
+            table.add(name, _typical(ours, [c for c in ours if bool(c[1]) == later]), None, ", ".join(failures))
+
+
+def _typical(results, calls):
+    return statistics.geometric_mean(results[call][0] for call in calls)
