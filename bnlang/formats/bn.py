@@ -21,7 +21,7 @@ from bnlang.network.spelling import quoted, spell_state, spell_variable
 SPELLING = Spelling(each(one_line, str), each(one_line), lines, fractions=True)
 
 _WIDTH = 100
-_LONGEST_FRACTION = 60
+_LARGEST_DENOMINATOR = 10**12
 # Enough digits to subtract any float's decimal from 1 exactly.
 _EXACT = Context(prec=400)
 
@@ -49,7 +49,8 @@ def table_text(network: Network, variable: int, comments: Sequence[str] = (), *,
     values = _distributions(network, variable)
     if comments:
         values = [
-            f"{value}  # {one_line(text)}" if text else value for value, text in zip(values, comments, strict=True)
+            f"{value}  # {one_line(text)}".rstrip() if text else value
+            for value, text in zip(values, comments, strict=True)
         ]
     if not parents:
         return f"P({name}) = {values[0]}\n"
@@ -101,11 +102,10 @@ def _distributions(network: Network, variable: int) -> list[str]:
 
 
 def _fractions(row: Sequence[Fraction], decimals: str) -> str:
-    """Fractions where decimals would round, so that `1/3` stays exact."""
+    """Fractions of a readable length where decimals would round, so that `1/3` stays exact."""
     if not all(map(numbers.is_exact, row)) or list(map(Fraction, decimals.split(", "))) == list(row):
         return decimals
-    words = list(map(numbers.fraction, row))
-    return ", ".join(words) if max(map(len, words)) <= _LONGEST_FRACTION else decimals
+    return ", ".join(map(str, row)) if all(p.denominator <= _LARGEST_DENOMINATOR for p in row) else decimals
 
 
 def _declarations(variables: Sequence[Variable]) -> str:
@@ -113,7 +113,7 @@ def _declarations(variables: Sequence[Variable]) -> str:
     text = []
     wrap = textwrap.TextWrapper(_WIDTH, break_long_words=False, break_on_hyphens=False).wrap
     for (states, note), group in groupby(_families(variables), lambda pair: (_states(pair[1]), pair[1].note)):
-        comments = [f"# {part}" for line in note.splitlines() for part in wrap(line)]
+        comments = [f"# {part}".rstrip() for line in note.splitlines() for part in wrap(line)]
         for names in _packed([name for name, _ in group]):
             line = f"variable {names}{states}"
             if len(comments) > 1 or (comments and len(line) + len(comments[0]) > _WIDTH):

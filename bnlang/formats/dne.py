@@ -19,8 +19,9 @@ _NETWORK = phrase(r"bnet\s+\w+ \{")
 _NODE = phrase(r"(define\s+)?(?:node|param)\s+([^\s(){};=]++) (\([^(){};]*+\))? \{")
 _FIELDS = phrase(rf'(\w++) =((?:[^"{{}};]++|{STRING})*+);|')
 # What holds only looks: `visual V1 {`, `nodefont = font {`.
-_OTHER_BLOCK = phrase(r"(?!(?:node|param|define|bnet)\b)\w++ =? \w*+ \{")
+_OTHER_BLOCK = phrase(r"(?!(?:node|param|define|bnet)\b)(\w++ =? \w*+) \{")
 _BRACE = re.compile(rf'(?:[^"{{}}]++|{STRING})*+([{{}}])')
+_TABLE = re.compile(r"\b(?:probs|functable)\s*+=")
 _SEMICOLON = phrase(";")
 _INNERMOST = re.compile(r"\(([^()]*+)\)")
 _SINGLE = ("kind", "states", "levels", "parents", "probs", "functable")
@@ -58,10 +59,12 @@ def read(source: Source) -> Loaded:
 def _fields(scanner: Scanner) -> list[Match]:
     """The fields up to the next node or closing brace, without those of inner blocks."""
     fields = scanner.take_all(_FIELDS)
-    while scanner.take(_OTHER_BLOCK):
+    while block := scanner.take(_OTHER_BLOCK):
         depth = 1
         while depth:
             depth += 1 if scanner.expect(_BRACE, "a block that ends in `}`")[1] == "{" else -1
+        if _TABLE.search(scanner.text, block.end(), scanner.position):
+            raise error("unsupported", f"`{block[1].strip()}` has a table, and is no `node`", scanner.span(block))
         scanner.take(_SEMICOLON)
         fields += scanner.take_all(_FIELDS)
     return fields

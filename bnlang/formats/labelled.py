@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from operator import itemgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bnlang.diagnostics import Span, counted, error
 from bnlang.formats import cells
@@ -39,42 +41,42 @@ def table(family: Family, rows: Sequence[Match], labels: Sequence[Mapping[str, i
         return Span(family.span.source, row.start(1), row.end())
 
     def place(index: int) -> Span:
-        return span(rows[order.index(index)]) if index in order else family.span
+        return next((span(rows[i]) for i in np.flatnonzero(order == index).tolist()), family.span)
 
-    order = _order(rows, labels, family) or [_index(row[1], labels, family, span(row)) for row in rows]
-    if len(set(order)) < len(order):
-        first: dict[int, Match] = {}
-        index, again = next((index, row) for index, row in zip(order, rows) if first.setdefault(index, row) is not row)
-        message = f"{family.row_name(index)} is given twice, first on line {span(first[index]).line}"
-        raise error("duplicate-row", message, span(again))
+    order = _order(rows, labels, family)
+    if order is None:
+        order = np.array([_index(row[1], labels, family, span(row)) for row in rows], np.intp)
+    uses = np.bincount(order, minlength=count)
+    if np.count_nonzero(uses) < len(rows):
+        index = int(order[(uses[order] > 1).argmax()])
+        message = f"{family.row_name(index)} is given twice, first on line {place(index).line}"
+        raise error("duplicate-row", message, span(rows[np.flatnonzero(order == index)[1]]))
     given = cells.grid(";".join(map(itemgetter(2), rows)))
     if given is None or given.shape != (len(rows), size):
         given = np.array([cells.row(row[2], family, span(row)) for row in rows]).reshape(-1, size)
     numbers = np.empty((count, size))
     if rest is not None:
         numbers[:] = rest
-    elif len(order) < count:
-        missing = min(set(range(len(order) + 1)).difference(order))
-        others = [f"{count - len(order):,} of its {count:,} rows are missing"] * (count - len(order) > 1)
-        raise error("missing-row", f"{family.row_name(missing)} is missing", family.span, *others)
+    elif len(rows) < count:
+        others = [f"{count - len(rows):,} of its {count:,} rows are missing"] * (count - len(rows) > 1)
+        raise error("missing-row", f"{family.row_name(int(uses.argmin()))} is missing", family.span, *others)
     numbers[order] = given
     return Cells(numbers, place)
 
 
-def _order(rows: Sequence[Match], labels: Sequence[Mapping[str, int]], family: Family) -> list[int]:
-    """The index of every row, a column of labels at a time. It is empty if any label needs a closer look."""
+def _order(rows: Sequence[Match], labels: Sequence[Mapping[str, int]], family: Family) -> NDArray[np.intp] | None:
+    """The index of every row, a column of labels at a time. `None` asks for a closer look."""
     # A word that is no state stands between the rows, so that a row with too few labels cannot borrow any.
     found = words((' "" ' if rows and '"' in rows[0][1] else " \0 ").join(map(itemgetter(1), rows)))
     step = len(labels) + 1
-    if len(found) + 1 != len(rows) * step:
-        return []
-    order = [0] * len(rows)
+    if not labels or len(found) + 1 != len(rows) * step:
+        return None
+    columns = [map(states.__getitem__, found[column::step]) for column, states in enumerate(labels)]
     try:
-        for column, (states, size) in enumerate(zip(labels, family.shape)):
-            order = [index * size + states[word] for index, word in zip(order, found[column::step])]
+        indices = np.fromiter(chain(*columns), np.intp, len(labels) * len(rows))
     except KeyError:
-        return []
-    return order
+        return None
+    return np.asarray(np.ravel_multi_index(tuple(indices.reshape(len(labels), -1)), family.shape[:-1]))
 
 
 def _index(text: str, labels: Sequence[Mapping[str, int]], family: Family, span: Span) -> int:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import cache
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
@@ -14,6 +15,7 @@ from bnlang.formats.draft import CUT_SHORT
 # The text is decoded already, and JavaBayes misspells the declaration. aGrUM wrote comments with single dashes.
 _DECLARATION = re.compile(r"\s*+<\?xml\b[^>]*+>", re.IGNORECASE)
 _ONE_DASH_COMMENT = re.compile(r"<!- [^<>]*->")
+_OPENING = re.compile(r"<[^\s/>]{1,60}")
 _ENTITY = re.compile(r"&(?!(?:lt|gt|amp|quot|apos);)[^\s#&;]++;")
 
 
@@ -30,18 +32,21 @@ def read(source: Source) -> Loaded:
 
 
 class Tree:
-    """Names of tags and attributes are in lower case, and tags have lost their namespace."""
+    """Tags are in lower case, and have lost their namespace."""
 
     def __init__(self, source: Source) -> None:
         self.source = source
-        self._places: dict[Element, tuple[int, int]] = {}
+        self._places: dict[Element, int] = {}
         text = _ONE_DASH_COMMENT.sub(lambda comment: _blank(comment[0]), source.text)
         if declaration := _DECLARATION.match(text):
             text = _blank(declaration[0]) + text[declaration.end() :]
         self.root = self._parse(text.encode(errors="replace"))
 
     def span(self, element: Element) -> Span:
-        return Span(self.source, *self._places[element])
+        """The opening of an element, up to the end of its name."""
+        start = self._places[element]
+        name = _OPENING.match(self.source.text, start)
+        return Span(self.source, start, name.end() if name else start)
 
     def text(self, element: Element) -> str:
         """What an element holds, which must be text alone."""
@@ -65,13 +70,15 @@ class Tree:
         parser, builder = expat.ParserCreate("utf-8"), TreeBuilder()
         byte = offset = 0
         tag = ""
+        plain = cache(lambda name: name.rpartition(":")[2].lower())
+        is_ascii, places = data.isascii(), self._places
 
         def start(name: str, attributes: dict[str, str]) -> None:
             nonlocal byte, offset, tag
-            offset += len(data[byte : (byte := parser.CurrentByteIndex)].decode())
-            tag = name.rpartition(":")[2].lower()
-            element = builder.start(tag, {key.lower(): value for key, value in attributes.items()})
-            self._places[element] = offset, offset + len(name) + 1
+            index = parser.CurrentByteIndex
+            offset += index - byte if is_ascii else len(data[byte:index].decode())
+            byte, tag = index, plain(name)
+            places[builder.start(tag, attributes)] = offset
 
         def entity(name: str, *_: object) -> NoReturn:
             message = f"this file has the XML entity `{name[:40]}`, and entities are never expanded"

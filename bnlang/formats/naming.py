@@ -73,12 +73,15 @@ def lines(note: str) -> str:
 def respelled(network: Network, spelling: Spelling, title: str) -> tuple[Network, list[Diagnostic]]:
     """The network as the format called `title` can hold it, and a warning for each kind of change."""
     names = spelling.variables([variable.name for variable in network.variables])
-    owners: dict[Domain, list[str]] = {}
-    for variable in network.variables:
-        owners.setdefault(variable.domain, []).append(variable.name)
-    domains = {domain: _respelled_domain(domain, spelling) for domain in owners}
+    domains = {domain: _respelled_domain(domain, spelling) for domain in {v.domain for v in network.variables}}
+    changes = {
+        old: ", ".join(f"`{a}` is now `{b}`" for a, b in zip(old.states, new.states) if a != b)
+        for old, new in domains.items()
+    }
+    owners: dict[str, list[str]] = {}
     variables, renamed, reworded = [], [], []
     for old, name in zip(network.variables, names):
+        owners.setdefault(changes[old.domain], []).append(old.name)
         note = old.note
         if spelling.note(note).split() != note.split():
             reworded.append(old.name)
@@ -86,12 +89,7 @@ def respelled(network: Network, spelling: Spelling, title: str) -> tuple[Network
             renamed.append(f"`{old.name}` is now `{name}`")
             note = f"{old.name}\n{note}".strip()
         variables.append(old._replace(name=name, domain=domains[old.domain], note=spelling.note(note)))
-    restated = [
-        f"in {listing(owners[old], most=len(network))}, "
-        + ", ".join(f"`{before}` is now `{after}`" for before, after in zip(old.states, new.states) if before != after)
-        for old, new in domains.items()
-        if old is not new
-    ]
+    restated = [f"in {listing(names, most=len(names))}, {change}" for change, names in owners.items() if change]
     warnings = []
     if renamed:
         message = f"renamed {counted(len(renamed), 'variable')} that {title} cannot spell"

@@ -55,14 +55,27 @@ def without_comments(text: str, string: str, marker: str) -> str:
     """The text with spaces for its comments, so that every offset stays. `marker` is `%`, or `//` for C's comments."""
     if marker[0] not in text:
         return text
-    comment = r"//.*|/\*[\s\S]*?(?:\*/|\Z)" if marker == "//" else f"{marker}.*"
-    # A string that never ends is skipped as a whole, so that no later quote starts the same search again.
-    code = rf'[^"{marker[0]}]++|{string}?' + ("|/(?![/*])" if marker == "//" else "")
-    pieces = re.findall(rf"((?:{code})*+)({comment}|\Z)", text)
-    last = next((remark for _, remark in reversed(pieces) if remark), "")
-    cleaned = "".join([kept + " " * len(remark) for kept, remark in pieces])
-    unclosed = last.startswith("/*") and not last[2:].endswith("*/")
-    return cleaned[: -len(last)] + last if unclosed else cleaned
+    comment = re.compile(r"(//.*|/\*[\s\S]*?(?:\*/|\Z))" if marker == "//" else f"({marker}.*)")
+    # A string that never ends is passed as a whole, so that no later quote starts the same search again.
+    code = re.compile(rf'(?:[^"{marker[0]}]++|{string}?{"|/(?![/*])" if marker == "//" else ""})*+')
+    pieces: list[str] = []  # code and comments in turn
+    position = 0
+    while first := comment.match(text, _end(code, text, position)):
+        # Up to the next quote no string can hide a comment, and a search for comments alone is far quicker.
+        quote = text.find('"', first.end())
+        stretch = comment.split(text[first.end() : quote if quote >= 0 else None])
+        del stretch[-3:]  # the last comment may run past the quote
+        pieces += [text[position : first.start()], first[0], *stretch]
+        position = first.end() + sum(map(len, stretch))
+    if pieces and pieces[-1].startswith("/*") and not pieces[-1][2:].endswith("*/"):
+        position -= len(pieces.pop())  # the reader will stop at a comment that never ends
+    pieces[1::2] = map(" ".__mul__, map(len, pieces[1::2]))
+    return "".join(pieces) + text[position:]
+
+
+def _end(pattern: re.Pattern[str], text: str, position: int) -> int:
+    match = pattern.match(text, position)
+    return match.end() if match else position
 
 
 class Scanner:

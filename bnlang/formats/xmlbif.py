@@ -15,7 +15,7 @@ _TABLE_TAGS = {"0.3": ("definition",), "0.2": ("probability",), "": ("definition
 
 def read(tree: Tree) -> Loaded:
     draft = Draft(tree.source)
-    version = tree.root.get("version", "").strip()
+    version = _attribute(tree.root, "version")
     if version not in _TABLE_TAGS:
         message = f"this is XMLBIF version `{version[:40]}`, and only 0.2 and 0.3 can be read"
         raise error("unsupported", message, tree.span(tree.root))
@@ -32,6 +32,10 @@ def read(tree: Tree) -> Loaded:
     return draft.finish()
 
 
+def _attribute(element: Element, name: str) -> str:
+    return next((value.strip() for key, value in element.items() if key.lower() == name), "")
+
+
 def _text(tree: Tree, parent: Element, tag: str) -> str:
     element = tree.one(parent, tag, "one variable")
     return "" if element is None else tree.text(element)
@@ -39,7 +43,7 @@ def _text(tree: Tree, parent: Element, tag: str) -> str:
 
 def _variable(tree: Tree, draft: Draft, variable: Element) -> None:
     name, span = _text(tree, variable, "name"), tree.span(variable)
-    for kind in (variable.get("type", "").lower(), _text(tree, variable, "type").lower()):
+    for kind in (_attribute(variable, "type").lower(), _text(tree, variable, "type").lower()):
         if kind not in ("", "nature", "chance", "discrete"):
             raise unsupported(name, f"a {kind} node", span)
     states = [tree.text(state) for state in variable if state.tag in ("outcome", "value")]

@@ -3,8 +3,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from bnlang import files, formats
-from bnlang.diagnostics import Error, Source
+from bnlang import checker, files, formats
+from bnlang.diagnostics import Error, Source, failure
 from bnlang.network import DenseTable, Domain, Network, Variable
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -48,7 +48,10 @@ def read(text, name="model"):
 
 
 def load(path):
-    return formats.read(files.read_source(path)).network
+    program = checker.check(files.read_source(path))
+    if program.errors:
+        raise failure(program.errors)
+    return program.network
 
 
 def refusal(text, name="model"):

@@ -46,6 +46,7 @@ ENTITY = '<!ENTITY a "aaaaaaaaaa"><!ENTITY b "&a;&a;&a;"><!ELEMENT'
         ("farm.dne", ("CONSTANT", "DECISION"), 4, "`Caption` is a decision node"),
         ("farm.dne", ("node Caption { kind = CONSTANT", "param Stub { kind = DISCONNECTED"), 4, "disconnected"),
         ("farm.dne", ("(Season, Soil)", "(Season, Caption)"), 4, "`Caption` is a constant used as a parent"),
+        ("farm.dne", ("node Crop", "nod Crop"), 19, "`nod Crop` has a table"),
         ("farm.dne", ("node Soil", "node Soil (Season)"), 14, "`Soil` uses inheritance"),
         ("farm.dne", ("discrete = TRUE", "delays = ((0), (1))"), 19, "`Crop` is a temporal node"),
         ("farm.dne", ("states = (clay, loam, sand)", "discrete = FALSE"), 14, "`Soil` is a continuous node"),
