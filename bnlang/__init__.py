@@ -20,3 +20,10 @@ __all__ = [
     "load",
     "loads",
 ]
+
+
+def load_ipython_extension(shell: object) -> None:
+    """`%load_ext bnlang` gives the `%%bn` cell."""
+    from bnlang.notebook import register
+
+    register(shell)

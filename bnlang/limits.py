@@ -18,6 +18,9 @@ EXPRESSION_PARTS = 2_000_000
 FORMULA_ROWS = 2**22
 ANSWER_CELLS = 2**20
 FACT_UNKNOWNS = 1_024
+PICTURE_VARIABLES = 250
+PICTURE_EDGES = 500
+PICTURE_SECONDS = 20
 
 
 def require(amount: int, limit: int, what: str, span: Span | None = None, *hints: str) -> None:

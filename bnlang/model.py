@@ -6,7 +6,7 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from bnlang import checker, formats
 from bnlang.arguments import Settings, options_of, states_of, variable_position
@@ -18,6 +18,9 @@ from bnlang.interpreter.queries import Queries
 from bnlang.network import Network
 from bnlang.results import Explanation, Likeliest, Probabilities, public
 from bnlang.terms.term import Conditions, Setting
+
+if TYPE_CHECKING:
+    from bnlang.drawing import Drawing
 
 States = Mapping[str, Any]
 
@@ -65,6 +68,11 @@ class Model:
 
     def __repr__(self) -> str:
         return f"<Model {self._program.source.name}: {counted(len(self._network.visible), 'variable')}>"
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from bnlang.notebook import model_bundle
+
+        return model_bundle(self._program)
 
     @property
     def variables(self) -> Mapping[str, tuple[str, ...]]:
@@ -133,6 +141,30 @@ class Model:
     def save(self, path: StrPath) -> None:
         """Write the network in the format that the extension names. What cannot be kept gives a `ModelWarning`."""
         _warn(save_program(self._program, path), 3)
+
+    def draw(
+        self,
+        path: StrPath | None = None,
+        *,
+        given: States | str | None = None,
+        do: States | None = None,
+        around: str | Sequence[str] | None = None,
+        depth: int = 1,
+        tables: bool = False,
+        bars: bool = True,
+    ) -> Drawing:
+        """The picture, also written to `path` if there is one. As text, `given` is what may stand after a bar."""
+        from bnlang import drawing
+
+        if isinstance(given, str) and do:
+            raise error("bad-option", "`do` does not go with `given` as text", None, "write `do(…)` in that text")
+        conditions = drawing.evidence(self._program, given) if isinstance(given, str) else self._conditions(given, do)
+        view = drawing.View(conditions, self._targets(around) or (), depth, tables, bars)
+        drawn = drawing.draw(self._program, view, options_of({}), "dot" if path is None else drawing.named_format(path))
+        _warn(drawn.warnings, 3)
+        if path is not None:
+            drawn.save(path)
+        return drawn
 
     def _ask(self, text: str, settings: Settings, explain: bool) -> Any:
         if not isinstance(text, str):

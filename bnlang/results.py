@@ -36,6 +36,11 @@ class Shown:
     def __str__(self) -> str:
         return render_result(self.result, Style())
 
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        from bnlang.notebook import result_bundle
+
+        return result_bundle(self.result)
+
     @property
     def standard_error(self) -> Any:
         """For an estimate, its standard errors in the shape of the answer. Otherwise `None`."""

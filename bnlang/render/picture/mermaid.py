@@ -1,0 +1,70 @@
+"""A picture as a Mermaid flowchart, which GitHub and many editors draw from its text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from bnlang import limits
+from bnlang.render.picture.parts import AROUND_HINT, COLOURS, FAINT, INK, RULE, Grid, Node, Picture
+
+_BAR_WIDTH = 10
+# Past these, Mermaid draws an error message instead.
+_MOST_CHARACTERS, _MOST_LINKS = 50_000, 500
+# Marks of Mermaid, Markdown, HTML or TeX. A line with `direction TB` anywhere in it is taken for a statement.
+_SPECIAL = re.compile(r"[^\w .,=%…−]|_|(?<=direction) |(?<=www)\.")
+
+
+def write(picture: Picture) -> str:
+    links = list(_links(picture))
+    text = "flowchart TB\n" + "".join(f"  {line}\n" for line in (*_nodes(picture), *links, *_classes(picture)))
+    limits.require(len(links), _MOST_LINKS, "edges for Mermaid", None, AROUND_HINT)
+    limits.require(len(text), _MOST_CHARACTERS, "characters for Mermaid", None, AROUND_HINT)
+    return text
+
+
+def _nodes(picture: Picture) -> Iterator[str]:
+    for v, node in picture.nodes.items():
+        yield f'v{v}("{_card(node)}"):::{node.role}'
+    if picture.caption:
+        yield f'caption["{"<br/>".join(map(_text, picture.caption))}"]:::note'
+
+
+def _links(picture: Picture) -> Iterator[str]:
+    yield from (f"v{parent} --> v{child}" for parent, child in picture.edges)
+    for v, node in picture.nodes.items():
+        if node.above:
+            yield f'above{v}["{node.above}"]:::note -.-> v{v}'
+        if node.below:
+            yield f'v{v} -.-> below{v}["{node.below}"]:::note'
+        if node.table:
+            yield f'v{v} -.- table{v}["{_grid(node.table)}"]:::grid'
+
+
+def _classes(picture: Picture) -> Iterator[str]:
+    for role in dict.fromkeys(node.role for node in picture.nodes.values()):
+        colours, dashes = COLOURS[role], ",stroke-dasharray:4" * (role == "blank")
+        yield f"classDef {role} fill:{colours.heading},stroke:{colours.border},color:{INK},text-align:left{dashes}"
+    yield f"classDef grid fill:#ffffff,stroke:{RULE},color:{INK}"
+    yield f"classDef note fill:#ffffff,stroke:none,color:{FAINT}"
+
+
+def _card(node: Node) -> str:
+    lines = [f"<b>{_text(node.title)}</b>"]
+    for bar in node.bars:
+        blocks = ("█" * round(bar.share * _BAR_WIDTH)).ljust(_BAR_WIDTH, "░")
+        lines.append(f"{blocks} {_text(bar.label)} <i>{_text(bar.percentage)}</i>")
+    return "<br/>".join(lines)
+
+
+def _grid(grid: Grid) -> str:
+    def row(tag: str, texts: list[str]) -> str:
+        return "<tr>" + "".join(f"<{tag}>{_text(text)}</{tag}>" for text in texts) + "</tr>"
+
+    title = f"<caption>{_text(grid.title)}</caption>" if grid.title else ""
+    rows = row("th", [*grid.header]) + "".join(row("td", [*texts]) for texts in grid.rows)
+    return f"<table cellpadding='3'>{title}{rows}</table>"
+
+
+def _text(text: str) -> str:
+    return _SPECIAL.sub(lambda match: f"#{ord(match[0])};", text)
