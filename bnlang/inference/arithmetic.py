@@ -21,13 +21,14 @@ _BLOCK = 2**16
 _NOTHING = -(2.0**70)
 _LEAST = 5e-324
 _NORMAL = 1e-307
+_ONE = np.uint64(1)
 
 
 class Floats:
     """Plain floats. Products of matrices take stacks of them, shaped (stack, rows, columns)."""
 
     # The gradient that a backward sweep starts from. A large one leaves more room below it.
-    seed: Any = 2.0**900
+    seed: Array = np.array([2.0**900])
     # For estimates: the bytes of a cell, the time to move one, and the time of a term in a sum.
     cell_bytes, cell_seconds, term_seconds = 8, 2e-9, 1e-10
 
@@ -86,6 +87,7 @@ class Wide(Floats):
     A complex array holds them, mantissas as the real parts, so that numpy can move them about like any others.
     """
 
+    seed = np.array([0.5 + 1j])
     cell_bytes, cell_seconds, term_seconds = 40, 3e-8, 2e-9
 
     def lift(self, values: Array) -> Array:
@@ -163,7 +165,7 @@ class Wide(Floats):
 class Integers(Floats):
     """Python's integers: each table's numerators over a common denominator. They are far quicker than fractions."""
 
-    seed = 1
+    seed = np.array([1], dtype=object)
     cell_bytes, cell_seconds, term_seconds = 100, 1e-8, 1e-7
 
     def full(self, shape: int | tuple[int, ...], value: float) -> Array:
@@ -237,12 +239,12 @@ class Underflow:
 
 
 def _least(a: Array) -> float:
-    """The smallest cell that is not 0."""
-    smallest = a.min()
-    if smallest == 0:
-        # As integers, floats keep their order, and taking 1 away turns 0 into the largest of all.
-        smallest = (np.minimum((a.view(np.uint64) - np.uint64(1)).min(), np.uint64(2**62)) + np.uint64(1)).view(float)
-    return float(smallest)
+    """A close lower bound on the cells that are not 0."""
+    if a.size > 2**14 and (smallest := np.minimum.reduce(a, None)):
+        return float(smallest)
+    # As integers, floats keep their order, and taking 1 away turns 0 into the largest of all.
+    bits = int(np.minimum.reduce(a.view(np.uint64) - _ONE, None))
+    return 2.0 ** (min((bits >> 52) - 1023, 900)) if bits >> 52 else 0.0
 
 
 def _packed(mantissas: Array, exponents: Array | int) -> Array:

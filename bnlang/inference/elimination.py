@@ -29,10 +29,10 @@ from bnlang.inference.backend import (
     tie_penalty,
 )
 from bnlang.inference.exact import ExactTables
-from bnlang.inference.plan import Step
-from bnlang.inference.program import Run
+from bnlang.inference.program import Folded, Run, Tick
 from bnlang.inference.task import WORK, Question, Task
 from bnlang.network import Network
+from bnlang.network.table import arrays
 from bnlang.numbers import Number, Rounded, rounded
 
 Answer = TypeVar("Answer")
@@ -125,20 +125,14 @@ class Work:
     def runs(self, maximise: bool = False) -> Iterator[tuple[dict[int, int], Run]]:
         """A forward sweep for each slice, with the states that are fixed in it. Each ends the one before."""
         task, numbers, tick = self.task, self.numbers, self._ticker()
-        folded = task.folded.get((numbers, maximise))
-        if folded is None:
-            tables = self._tables(task.whole, maximise)
-            folded = task.program.fold(numbers, tables, maximise, tick)
-            if task.estimate(numbers).bytes <= planner.FOLDED_BYTES:
-                task.folded[numbers, maximise] = folded
-        cut = self._tables([family[-1] for family in task.cut], maximise)
+        folded, cut = task.folded.get((numbers, maximise)) or self._fold(maximise, tick)
         states = {**task.constant, **self.evidence}
-        state = states.get
-        for choice in itertools.product(*[range(task.sizes[v]) for v in task.sliced]):
+        state, whole = states.get, len(task.whole)
+        for choice in itertools.product(*[range(task.sizes[v]) for v in task.sliced]) if task.sliced else [()]:
             states.update(zip(task.sliced, choice))
             varying = {
                 factor: table[(*map(state, family, _EVERYTHING), ...)]
-                for factor, family, table in zip(itertools.count(len(task.whole)), task.cut, cut)
+                for factor, family, table in zip(itertools.count(whole), task.cut, cut)
             }
             run = Run(task.program, folded, varying, self.underflow, tick)
             yield states, run
@@ -158,19 +152,28 @@ class Work:
             return Rounded(number)
         return (Rounded if self.exact.rounded else Fraction)(number, self.exact.denominator)  # type: ignore[arg-type]
 
+    def _fold(self, maximise: bool, tick: Tick | None) -> tuple[Folded, list[Array]]:
+        """The work that needs no evidence, and the tables that it does not cover."""
+        task, whole = self.task, len(self.task.whole)
+        tables = self._tables(task.whole + [family[-1] for family in task.cut], maximise)
+        folded = task.program.fold(self.numbers, tables, maximise, tick), tables[whole:]
+        if task.estimate(self.numbers).bytes <= planner.FOLDED_BYTES and not self.exact:
+            task.folded[self.numbers, maximise] = folded
+        return folded
+
     def _tables(self, variables: list[int], maximise: bool) -> list[Array]:
         """With `maximise`, the targets' tables also carry the penalties that settle ties."""
         tables: Any = self.network.tables
-        arrays = [self.exact.arrays[v] for v in variables] if self.exact else [tables[v].array for v in variables]
+        found = [self.exact.arrays[v] for v in variables] if self.exact else arrays([tables[v] for v in variables])
         if not maximise:
-            return arrays
+            return found
         positions, exact = self.task.positions, bool(self.exact)
         return [
             array * _preference(positions[v], array.shape[-1], exact) if v in positions else array
-            for v, array in zip(variables, arrays)
+            for v, array in zip(variables, found)
         ]
 
-    def _ticker(self) -> Callable[[Step], None] | None:
+    def _ticker(self) -> Tick | None:
         task, progress = self.task, self.options.progress
         if not progress or task.estimate(self.numbers).seconds * self.part[1] < _LONG_SECONDS:
             return None
@@ -202,27 +205,26 @@ def _joint(work: Work) -> tuple[list[Number], Fraction]:
 def _marginals(work: Work) -> list[Number]:
     """The distributions of the open targets, end to end."""
     task, numbers = work.task, work.numbers
-    weights = None
+    weights, seed = None, numbers.seed
     for states, run in work.runs():
         if not task.sliced:
             work.trust(run.result)
-        seed = numbers.full(1, numbers.seed)
         answers = numbers.full(task.starts[-1] + 1, 0)
         # The last cell holds P(evidence), and so does the state that a sliced target is in.
-        answers[-1:] = total = numbers.multiply(run.result, seed)
+        answers[-1] = numbers.multiply(run.result, seed)[0]
         if task.program.wanted:
             run.backward(seed, answers)
         for variable in set(task.sliced).intersection(task.open) if task.sliced else ():
-            answers[task.starts[task.open.index(variable)] + states[variable]] = total[0]
+            answers[task.starts[task.open.index(variable)] + states[variable]] = answers[-1]
         weights = answers if weights is None else numbers.add(weights, answers)
     assert weights is not None
-    work.trust(weights, numbers.seed)
-    if not numbers.comparable(weights[-1:])[0]:
+    if not weights[-1].real:
+        work.trust(weights, seed[0])
         raise impossible()
     totals = numbers.full(len(task.starts), 0)
     numbers.add_at(totals, task.owners, weights)
     shares = work.shares(weights, totals[task.owners])
-    work.trust(weights, numbers.seed)
+    work.trust(weights, seed[0])
     return shares
 
 

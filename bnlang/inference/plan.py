@@ -25,6 +25,7 @@ _ALWAYS_FUSED = 32
 _FUSED_FACTORS = 256
 # A step's calls take as long as moving this many cells.
 _CALL_CELLS = 2000
+_THREADED = 2**17
 # How many factors are considered as the partner of the smallest.
 _PARTNERS = 16
 
@@ -49,6 +50,7 @@ class Layout(NamedTuple):
     shape: tuple[int, ...]
     # Whether a view with other strides would not do.
     dense: bool
+    cells: int
 
 
 class Step(NamedTuple):
@@ -67,6 +69,8 @@ class Step(NamedTuple):
     last: bool
     # Whether to take the largest term and not the sum, when the likeliest states are wanted.
     maximum: bool
+    # Whether an underflow in a sum of its products might go unreported.
+    silent: bool
 
 
 class Plan:
@@ -85,6 +89,8 @@ class Plan:
         self.scopes = list(scopes)
         self.sizes = sizes
         self.batched = CASE in kept
+        # numpy works out the number of cases from a length of -1.
+        self._dims = (*sizes[:CASE], -1) if self.batched else sizes
         self.cliques: list[Clique] = []
         self.steps: list[Step] = []
         self.layouts: dict[int, Layout] = {}
@@ -111,7 +117,7 @@ class Plan:
             waiting[min(map(when, left)) if left else final].append(self._bucket(factors, gone, left, maximum))
         factors = waiting[final] or [self._ones(())]
         self.root = factors[0] if len(factors) == 1 else self._bucket(factors, (), kept, False)
-        self._lay_out(self.root, [kept], False)
+        self._lay_out(self.root, kept, (-1 if kept else 1,), False, self.volume(kept))
 
     def volume(self, scope: Scope) -> int:
         return prod(map(self.sizes.__getitem__, scope))
@@ -121,17 +127,18 @@ class Plan:
 
     def seconds(self, cell: float, term: float) -> float:
         """The time of a forward sweep, given that of moving a cell and that of a term in a sum."""
-        moved = sum(map(self.cells, self.layouts)) + 2 * self.fused_cells
+        moved = sum([layout.cells for layout in self.layouts.values()]) + 2 * self.fused_cells
         terms = sum([step.work * (10 if step.maximum else 1) for step in self.steps])
         return cell * (moved + _CALL_CELLS * len(self.steps)) + term * terms
 
     def peak(self, steady: int, keeps: bool, cases: int = 1) -> int:
         """The most cells that a run holds, besides the first `steady` factors. A run that `keeps` frees nothing."""
-        cells = [self.cells(factor) if factor in self.layouts else 0 for factor in range(len(self.scopes))]
-        if self.batched:
-            cells = [n * cases // self.sizes[CASE] if CASE in scope else n for n, scope in zip(cells, self.scopes)]
-        held = peak = sum(cells[steady : self.given])
-        folded = {*range(steady), *self.ones}
+        cells = {factor: layout.cells for factor, layout in self.layouts.items()}
+        for factor in cells if self.batched else ():
+            if CASE in self.scopes[factor]:
+                cells[factor] = cells[factor] * cases // self.sizes[CASE]
+        held = peak = sum([count for factor, count in cells.items() if steady <= factor < self.given])
+        folded = {*range(steady), *self.ones} if self.steps else set()
         for left, right, result, *_ in self.steps:
             # A result is held twice while it is laid out, and so is its gradient.
             peak = max(peak, held + 2 * cells[result] + keeps * 2 * (cells[left] + cells[right]))
@@ -139,7 +146,7 @@ class Plan:
             if left in folded and right in folded:
                 folded.add(result)
             elif not keeps:
-                held -= sum(cells[factor] for factor in (left, right) if factor not in folded)
+                held -= cells[left] * (left not in folded) + cells[right] * (right not in folded)
         return peak + 8 * self.fused_cells
 
     def _bucket(self, factors: list[int], gone: Scope, kept: Scope, maximum: bool) -> int:
@@ -227,27 +234,45 @@ class Plan:
 
     def _step(self, small: int, large: int, inner: Scope, maximum: bool) -> int:
         """Axes keep the order that they have in the larger factor, which then is the cheaper to lay out."""
-        size = self.sizes.__getitem__
-        mine, other = self.scopes[small], self.scopes[large]
-        stack = tuple([v for v in other if v in mine and v not in inner])
-        rows = tuple([v for v in mine if v not in other])
-        columns = tuple([v for v in other if v not in mine])
-        count, each = prod(map(size, stack)), prod(map(size, rows + inner + columns))
-        maximum = maximum and bool(inner)
-        last = count >= 32 and (each <= 64 or not inner) and not maximum
+        sizes, mine, other = self.sizes, self.scopes[small], self.scopes[large]
+        stack: Scope = ()
+        rows: Scope = ()
+        columns: Scope = ()
+        s = m = k = n = 1
+        for variable in other:
+            if variable not in mine:
+                columns += (variable,)
+                n *= sizes[variable]
+            elif variable in inner:
+                k *= sizes[variable]
+            else:
+                stack += (variable,)
+                s *= sizes[variable]
+        for variable in mine:
+            if variable not in other:
+                rows += (variable,)
+                m *= sizes[variable]
+        each, work, left, right = m * k * n, s * m * k * n, s * m * k, s * k * n
+        maximum = maximum and k > 1
+        last = not maximum and (s >= 32 > n if k == 1 else s >= 128 and each <= 64)
+        # BLAS may give a large product to other threads, and sooner if a vector takes part.
+        silent = self.batched or last or each >= (_THREADED if min(m, k, n) > 1 else _THREADED // 16)
+        if self.batched:
+            s, m, n = (-1 if CASE in scope else size for scope, size in ((stack, s), (rows, m), (columns, n)))
         result = len(self.scopes)
-        self.scopes.append(rows + columns + stack if last else stack + rows + columns)
-        self._lay_out(small, [rows, inner, stack] if last else [stack, rows, inner], last)
-        self._lay_out(large, [inner, columns, stack] if last else [stack, inner, columns], last)
-        self.steps.append(Step(small, large, result, stack, rows, inner, columns, count * each, last, maximum))
+        if last:
+            self.scopes.append(rows + columns + stack)
+            self._lay_out(small, rows + inner + stack, (m, k, s), True, left)
+            self._lay_out(large, inner + columns + stack, (k, n, s), True, right)
+        else:
+            self.scopes.append(stack + rows + columns)
+            self._lay_out(small, stack + rows + inner, (s, m, k), False, left)
+            self._lay_out(large, stack + inner + columns, (s, k, n), False, right)
+        self.steps.append(Step(small, large, result, stack, rows, inner, columns, work, last, maximum, silent))
         return result
 
-    def _lay_out(self, factor: int, groups: list[Scope], dense: bool) -> None:
-        scope, size = self.scopes[factor], self.sizes.__getitem__
-        wanted = sum(groups, ())
-        self.layouts[factor] = Layout(
-            tuple([-1 if v == CASE else size(v) for v in scope]),
-            None if wanted == scope else tuple(map(scope.index, wanted)),
-            tuple([-1 if CASE in group else prod(map(size, group)) for group in groups]),
-            dense,
-        )
+    def _lay_out(self, factor: int, wanted: Scope, shape: tuple[int, ...], dense: bool, cells: int) -> None:
+        scope = self.scopes[factor]
+        dims = tuple(map(self._dims.__getitem__, scope))
+        axes = None if wanted == scope else tuple(map(scope.index, wanted))
+        self.layouts[factor] = Layout(dims, axes, shape, dense, cells)

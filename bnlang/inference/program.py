@@ -6,7 +6,7 @@ belief in its variables (Darwiche, A differential approach to inference in Bayes
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,9 +14,6 @@ import numpy as np
 from bnlang.inference.arithmetic import FLOATS, Array, Floats, Underflow
 from bnlang.inference.fused import Fused
 from bnlang.inference.plan import Layout, Plan, Step
-
-# BLAS may give a product of this many terms to other threads.
-_THREADED = 8192
 
 # Told of each step when it is done.
 Tick = Callable[[Step], None]
@@ -44,7 +41,7 @@ class Program:
     def __init__(
         self, plan: Plan, steady: int, answers: Mapping[int, int], probed: Collection[int], traced: bool
     ) -> None:
-        self.plan, self.steady, self.probed = plan, steady, frozenset(probed)
+        self.plan, self.steady = plan, steady
         self.fused = Fused(plan, steady, answers) if plan.cliques else None
         self.keeps = traced or bool(answers or probed)
         self.varying = [factor for factor in plan.layouts if steady <= factor < plan.given]
@@ -61,7 +58,7 @@ class Program:
         # A variable that no clique has is read from the smallest factor that does.
         self.readings: dict[int, list[tuple[tuple[int, ...], slice]]] = {}
         unanswered = self.fused.unanswered if self.fused else dict(answers)
-        for factor in sorted(plan.layouts, key=plan.cells) if unanswered else ():
+        for factor in sorted(plan.layouts, key=lambda factor: plan.layouts[factor].cells) if unanswered else ():
             scope = plan.scopes[factor]
             for axis, variable in enumerate(scope):
                 if variable in unanswered:
@@ -69,7 +66,9 @@ class Program:
                     others = (*range(axis), *range(axis + 1, len(scope)))
                     self.readings.setdefault(factor, []).append((others, slice(start, start + plan.sizes[variable])))
         self.exits = self.fused.exits if self.fused else {}
-        self.wanted = wanted = {*self.readings, *probed, *(self.exits if answers else ())}
+        self.read = {*self.readings, *probed, *(self.exits if answers else ())}
+        # Those factors, and all that their gradients come through.
+        self.wanted = wanted = set(self.read)
         for step in plan.steps:
             if step.left in wanted or step.right in wanted:
                 wanted.add(step.result)
@@ -107,10 +106,11 @@ class Program:
         tick: Tick | None,
     ) -> None:
         layouts, take = self.plan.layouts, values.__getitem__ if self.keeps else values.pop
+        batched = self.plan.batched
         for step in steps:
-            left, right, result, _, _, inner, _, work, last, maximum = step
+            left, right, result, _, _, inner, _, _, last, maximum, silent = step
             a, b = take(left), take(right)
-            if (last or work >= _THREADED or self.plan.batched) and numbers is FLOATS:
+            if silent and (inner or batched) and numbers is FLOATS:
                 floors[result] = underflow.bound(a, floors.get(left, 0), b, floors.get(right, 0))
             if maximum and maximise:
                 a = numbers.max_product(a, b)
@@ -146,56 +146,58 @@ class Run:
         self.result = values[program.plan.root]
 
     def backward(self, seed: Array, answers: Array | None = None) -> dict[int, Array]:
-        """Fill in `answers` and return the beliefs of the probed factors. `seed` weighs each cell of the result."""
-        program, numbers, values, floors = self.program, self.numbers, self.values, self.floors
-        plan, wanted, exits, readings, probed = (
-            program.plan,
-            program.wanted,
-            program.exits,
-            program.readings,
-            program.probed,
-        )
-        layouts, multiply, bound = plan.layouts, numbers.multiply, self.underflow.bound
+        """Fill in `answers`, or else return the probed factors' beliefs. `seed` weighs each cell of the result."""
+        program, numbers = self.program, self.numbers
+        layouts = program.plan.layouts
         beliefs: dict[int, Array] = {}
-        gradients: dict[int, tuple[Array, float]] = {}
         entries = numbers.full(program.fused.message_count if program.fused else 0, 0)
-
-        def arrive(factor: int, value: Array, gradient: Array, floor: float) -> None:
-            if factor in exits:
-                entries[exits[factor]] = _restored(gradient, layouts[factor]).ravel()
-                return
-            if factor >= plan.given:
-                gradients[factor] = gradient, floor
-            if factor in probed:
-                beliefs[factor] = _restored(multiply(value, gradient), layouts[factor])
-            elif factor in readings and answers is not None:
-                belief = _restored(multiply(value, gradient), layouts[factor])
-                for others, place in readings[factor]:
+        for factor, value, gradient in self._gradients(seed):
+            if factor in program.exits:
+                entries[program.exits[factor]] = _restored(gradient, layouts[factor]).ravel()
+                continue
+            belief = _restored(numbers.multiply(value, gradient), layouts[factor])
+            if answers is None:
+                beliefs[factor] = belief
+            else:
+                for others, place in program.readings[factor]:
                     answers[place] = numbers.sum(belief, others) if others else belief
-
-        arrive(plan.root, self.result, seed, 0)
-        for step in reversed(plan.steps):
-            left, right, result, _, rows, _, columns, work, last, _ = step
-            a, b = values.pop(left), values.pop(right)
-            if result in wanted:
-                gradient, floor = gradients.pop(result)
-                shape = (len(a), *b.shape[1:]) if last else (*a.shape[:2], b.shape[2])
-                gradient = _restored(gradient, layouts[result]).reshape(shape)
-                if last:
-                    gradient = np.ascontiguousarray(gradient)
-                watched = (last or work >= _THREADED or plan.batched) and numbers is FLOATS
-                product, flip = (numbers.matmul_last, (1, 0, 2)) if last else (numbers.matmul, (0, 2, 1))
-                if left in wanted:
-                    least = bound(gradient, floor, b, floors.get(right, 0)) if watched else 0
-                    arrive(left, a, (product if columns else multiply)(gradient, b.transpose(flip)), least)
-                if right in wanted:
-                    least = bound(gradient, floor, a, floors.get(left, 0)) if watched else 0
-                    arrive(right, b, (product if rows else multiply)(a.transpose(flip), gradient), least)
-            if self.tick:
-                self.tick(step)
         if program.fused and answers is not None:
             program.fused.distribute(numbers, self.collected, entries, answers)
         return beliefs
+
+    def _gradients(self, seed: Array) -> Iterator[tuple[int, Array, Array]]:
+        """Each factor that something is read from, with its value and its gradient. Values are freed on the way."""
+        numbers, values, floors, bound = self.numbers, self.values, self.floors, self.underflow.bound
+        plan, wanted, read = self.program.plan, self.program.wanted, self.program.read
+        waiting = {plan.root: (seed, 0.0)}
+        if plan.root in read:
+            yield plan.root, self.result, seed
+        for step in reversed(plan.steps):
+            left, right, result, _, rows, _, columns, _, last, _, silent = step
+            a, b = values.pop(left), values.pop(right)
+            if result in wanted:
+                gradient, floor = waiting.pop(result)
+                if plan.layouts[result].axes:
+                    gradient = _restored(gradient, plan.layouts[result])
+                if last:
+                    gradient = np.ascontiguousarray(gradient.reshape(len(a), *b.shape[1:]))
+                    product, flip = numbers.matmul_last, (1, 0, 2)
+                else:
+                    gradient = gradient.reshape(*a.shape[:2], -1)
+                    product, flip = numbers.matmul, (0, 2, 1)
+                for factor, value, other, partner, summed in (left, a, right, b, columns), (right, b, left, a, rows):
+                    if factor in wanted:
+                        least = 0.0
+                        if silent and (summed or plan.batched) and numbers is FLOATS:
+                            least = bound(gradient, floor, partner, floors.get(other, 0))
+                        times, partner = product if summed else numbers.multiply, partner.transpose(flip)
+                        share = times(gradient, partner) if factor == left else times(partner, gradient)
+                        if factor in read:
+                            yield factor, value, share
+                        if factor >= plan.given:
+                            waiting[factor] = share, least
+            if self.tick:
+                self.tick(step)
 
     def trace(self, steps: Sequence[Step], choose: Callable[[Array], Any]) -> dict[int, Any]:
         """The states of the variables that these steps eliminated, last step first.
@@ -234,14 +236,14 @@ class Run:
 
 
 def _arranged(factor: Array, layout: Layout) -> Array:
-    dims, axes, shape, dense = layout
+    dims, axes, shape, dense, _ = layout
     factor = (factor if axes is None else factor.reshape(dims).transpose(axes)).reshape(shape)
     return np.ascontiguousarray(factor) if dense else factor
 
 
 def _restored(factor: Array, layout: Layout) -> Array:
     """An arranged factor with the axes of its scope again."""
-    dims, axes, _, _ = layout
+    dims, axes, _, _, _ = layout
     if axes is None:
         return factor.reshape(dims)
     return factor.reshape([dims[axis] for axis in axes]).transpose(sorted(range(len(axes)), key=axes.__getitem__))

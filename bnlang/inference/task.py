@@ -88,7 +88,7 @@ class Task:
         self.passes = math.prod([sizes[v] for v in sliced])
         self._estimates: dict[Floats, cost.Estimate] = {}
         # The work that needs no evidence, for a sum and for a maximum. It is kept if it is small.
-        self.folded: dict[tuple[Floats, bool], Folded] = {}
+        self.folded: dict[tuple[Floats, bool], tuple[Folded, list[Array]]] = {}
 
     def _stages(self) -> list[list[int]]:
         order = [variable for gone, _ in self.order.buckets for variable in gone]

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from bnlang.numbers import Rational
@@ -39,14 +40,7 @@ class Table(ABC):
     @cached_property
     def array(self) -> NDArray[Any]:
         """All the probabilities, as read-only floats."""
-        array = self.written
-        sums = array.sum(axis=-1, keepdims=True)
-        off = abs(sums - 1) > _ROUNDING
-        if off.any():
-            sums[~off] = 1
-            array = array / sums
-        array.flags.writeable = False
-        return array
+        return _balanced([self])[0]
 
     @cached_property
     def fractions(self) -> NDArray[Any]:
@@ -131,6 +125,32 @@ class RowTable(Table):
         for state, weight in row.items():
             floats[state] = float(weight)
         return floats
+
+
+def arrays(tables: Sequence[Table]) -> list[NDArray[Any]]:
+    """The `array` of each table. Small ones are worked out together, which is several times as quick."""
+    fresh = list({table: None for table in tables if "array" not in table.__dict__ and math.prod(table.shape) < 2048})
+    for start in range(0, len(fresh), 128):
+        some = fresh[start : start + 128]
+        for table, array in zip(some, _balanced(some)):
+            table.__dict__["array"] = array
+    return [table.array for table in tables]
+
+
+def _balanced(tables: Sequence[Table]) -> list[NDArray[Any]]:
+    """The tables as written, with each row scaled to sum to 1."""
+    import numpy as np
+
+    written = [table.written for table in tables]
+    cells = np.concatenate(written, axis=None) if len(written) > 1 else written[0].ravel()
+    widths = np.array([table.shape[-1] for table in tables]).repeat([a.size // a.shape[-1] for a in written])
+    sums = np.add.reduceat(cells, widths.cumsum() - widths)
+    off = abs(sums - 1) > _ROUNDING
+    if np.count_nonzero(off):
+        cells = cells / np.where(off, sums, 1).repeat(widths)
+    cells.setflags(write=False)
+    ends = accumulate([array.size for array in written])
+    return [cells[end - array.size : end].reshape(array.shape) for array, end in zip(written, ends)]
 
 
 def _scaled(weights: Sequence[Rational]) -> list[Fraction]:

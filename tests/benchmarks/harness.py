@@ -73,7 +73,7 @@ def capped(generator, seconds):
             sender.send((None, ""))
         except Exception as failure:
             memory = isinstance(failure, MemoryError) or "bad_alloc" in str(failure)
-            sender.send((None, f"over {MEMORY_CAP >> 30} GiB" if memory else type(failure).__name__))
+            sender.send((None, f"over {MEMORY_CAP >> 30} GiB" if memory else str(failure).partition("\n")[0][:60]))
 
     context = multiprocessing.get_context("fork")
     receiver, sender = context.Pipe(duplex=False)

@@ -9,10 +9,10 @@ import numpy as np
 from tests.benchmarks import engines
 from tests.benchmarks.harness import Ratios, capped, disagree, timed
 
-TRIALS = 7
+TRIALS = 15
 REPEATS = 3
 # An engine starts no further trial after the first of these times, and is stopped at the second.
-ENOUGH_SECONDS, CAP_SECONDS = 0.7, 6
+ENOUGH_SECONDS, CAP_SECONDS = 0.5, 6
 # pgmpy works out marginals one at a time, and is never the fastest where that takes longer.
 PGMPY_CAP_SECONDS = 2
 
@@ -51,35 +51,37 @@ def _measure(engine, method, trials, enough, cap):
     """For each call that finished, by trial and call: its seconds and its answer. And what stopped the engine."""
 
     def calls():
-        start = time.monotonic()
-        for number, trial in enumerate(trials):
-            if time.monotonic() - start < enough:
-                engine.start()
-                for place, arguments in enumerate(trial):
-                    yield (number, place), timed(getattr(engine, method), *arguments)
+        # The first calls in a new process pay for imports and for copying its pages, so quick ones are done again.
+        results, began, sent = {}, time.monotonic(), time.monotonic()
+        for number in [0, *range(len(trials))]:
+            if time.monotonic() - began > enough:
+                break
+            engine.start()
+            for place, arguments in enumerate(trials[number]):
+                results[number, place] = timed(getattr(engine, method), *arguments)
+                if time.monotonic() - sent > 0.2:  # seldom, since sending disturbs the next call
+                    yield results
+                    sent = time.monotonic()
+        yield results
 
-    def warmed():
-        # A first call in a new process pays for imports and for copying its pages, so a quick one is done again.
-        call = next(calls())
-        yield call
-        yield from calls() if call[1][0] < 1 else ()
-
-    items, failure = capped(warmed, cap)
-    return dict(items), failure
+    items, failure = capped(calls, cap)
+    return items[-1] if items else {}, failure
 
 
 def _compare(name, tables, engine, peers, method, trials):
     """Add a row to the table of first calls, and to that of later calls if there is one."""
-    ours, failure = _measure(engine, method, trials, 120, 120)
-    if failure:
-        raise RuntimeError(f"bnlang failed at {method} on {name}: {failure}")
     results = {}
     for peer in peers:
         cap = PGMPY_CAP_SECONDS if peer.name == "pgmpy" else CAP_SECONDS
-        results[peer.name] = found, _ = _measure(peer, method, trials, ENOUGH_SECONDS, cap)
+        results[peer.name] = _measure(peer, method, trials, ENOUGH_SECONDS, cap)
+    needed = max([3, *(number + 1 for found, _ in results.values() for number, _ in found)])
+    ours, failure = _measure(engine, method, trials[:needed], 120, 120)
+    if failure:
+        raise RuntimeError(f"bnlang failed at {method} on {name}: {failure}")
+    for peer, (found, _) in results.items():
         for call, (_, answer) in found.items():
             if not np.allclose(np.concatenate(answer), np.concatenate(ours[call][1]), rtol=1e-6, atol=1e-9):
-                disagree(f"{method} on {name}, against {peer.name}")
+                disagree(f"{method} on {name}, against {peer}")
                 break
     for later, table in enumerate(tables):
         rows = []

@@ -4,9 +4,11 @@ import os
 import statistics
 import sys
 import tempfile
+import warnings
 from pathlib import Path
 from unittest import mock
 
+import bnlang
 from tests.benchmarks.harness import Ratios, disagree, whole_process
 
 MODEL = Path(__file__).parents[2] / "models" / "burglary.bn"
@@ -22,7 +24,8 @@ def run(networks):
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, PYTHONPYCACHEPREFIX=folder):
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         command, bif = Path(sys.executable).with_name("bnlang"), Path(folder, "burglary.bif")
-        whole_process(command, "convert", MODEL, bif)
+        with warnings.catch_warnings(action="ignore"):
+            bnlang.load(MODEL).save(bif)
         # The first pair compiles the bytecode.
         pairs = [(whole_process(command, "run", MODEL), whole_process("-c", SCRIPT, bif)) for _ in range(12)][1:]
     if not all("0.284" in printed for _, _, printed in pairs[0]):
