@@ -14,15 +14,15 @@ from bnlang.network import Domain
 
 _NAME = rf'{LINE_STRING}|[^"{{}};\n]*+'
 _BLOCK = phrase(
-    rf'variable\b ({_NAME}) \{{| probability \( ((?:[^"(){{}};]++|{LINE_STRING})*+)\) \{{| network\b (?:{_NAME}) \{{'
+    rf'variable\b ({_NAME}) \{{| probability \( ((?>[^"(){{}};]++|{LINE_STRING})*+)\) \{{| network\b (?:{_NAME}) \{{'
 )
-_TYPE = phrase(rf'type discrete \[ ([0-9]{{1,18}}) \] \{{((?:[^"{{}};]++|{LINE_STRING})*+)\}} ;?')
+_TYPE = phrase(rf'type discrete \[ ([0-9]{{1,18}}) \] \{{((?>[^"{{}};]++|{LINE_STRING})*+)\}} ;?')
 _OTHER_TYPE = phrase(r"type (?!discrete)(\w+)")
 # A property runs to its semicolon. Some lack one, and end where a line opens the next entry.
 _PROPERTY = phrase(
-    rf'property\b ((?:[^";\n]++|{LINE_STRING}?|\n(?![^\S\n]*+(?:[}}(]|(?:property|type|table|default)\b)))*+);?'
+    rf'property\b ((?>[^";\n]++|{LINE_STRING}?|\n(?![^\S\n]*+(?:[}}(]|(?:property|type|table|default)\b)))*+);?'
 )
-_ROW = phrase(rf'\(((?:[^");]++|{LINE_STRING})*+)\)([^;]*+);|')
+_ROW = phrase(rf'\(((?>[^");]++|{LINE_STRING})*+)\)([^;]*+);|')
 _NUMBERS = phrase(r"(table|default)\b([^;]*+);")
 _NOTE = re.compile(r"(?:label|description|comment)\s*+=\s*+(.*)", re.DOTALL | re.IGNORECASE)
 _FUNCTION = re.compile(r"function\b[\s=]*+(.*)")

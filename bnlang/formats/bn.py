@@ -46,7 +46,7 @@ def table_text(network: Network, variable: int, comments: Sequence[str] = (), *,
     """
     name = spell_variable(network.variables[variable].name)
     parents = [network.variables[parent] for parent in network.parents[variable]]
-    values = _distributions(network, variable)
+    values = distributions(network, variable)
     if comments:
         values = [
             f"{value}  # {one_line(text)}".rstrip() if text else value
@@ -80,7 +80,8 @@ def _padded(texts: Sequence[str]) -> list[str]:
     return [text + " " * (widest - widths[text]) for text in texts]
 
 
-def _distributions(network: Network, variable: int) -> list[str]:
+def distributions(network: Network, variable: int) -> list[str]:
+    """Each row of a variable's table, as it is written."""
     table, true = network.table(variable), network.variables[variable].domain.position(True)
 
     @cache

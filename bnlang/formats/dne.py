@@ -17,10 +17,10 @@ from bnlang.formats.scanner import CLOSE, END, STRING, Match, Scanner, phrase, w
 
 _NETWORK = phrase(r"bnet\s+\w+ \{")
 _NODE = phrase(r"(define\s+)?(?:node|param)\s+([^\s(){};=]++) (\([^(){};]*+\))? \{")
-_FIELDS = phrase(rf'(\w++) =((?:[^"{{}};]++|{STRING})*+);|')
+_FIELDS = phrase(rf'(\w++) =((?>[^"{{}};]++|{STRING})*+);|')
 # What holds only looks: `visual V1 {`, `nodefont = font {`.
 _OTHER_BLOCK = phrase(r"(?!(?:node|param|define|bnet)\b)(\w++ =? \w*+) \{")
-_BRACE = re.compile(rf'(?:[^"{{}}]++|{STRING})*+([{{}}])')
+_BRACE = re.compile(rf'(?>[^"{{}}]++|{STRING})*+([{{}}])')
 _TABLE = re.compile(r"\b(?:probs|functable)\s*+=")
 _SEMICOLON = phrase(";")
 _INNERMOST = re.compile(r"\(([^()]*+)\)")

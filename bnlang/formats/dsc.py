@@ -9,13 +9,14 @@ from bnlang.formats import Loaded, cells, labelled
 from bnlang.formats.draft import Cells, Draft, Family, unsupported
 from bnlang.formats.scanner import CLOSE, END, STRING, Match, Scanner, phrase, unquoted, words
 
-_INSIDE = rf'(?:[^"{{}}]++|{STRING})*+'
+_INSIDE = rf'(?>[^"{{}}]++|{STRING})*+'
 _HEAD = phrase(rf"belief\s+network\b (?:{STRING}|(?!node\b)\w+)? (?:\{{{_INSIDE}\}})?")
 _BLOCK = phrase(
     rf'node\s+({STRING}|[^\s"{{}};]++) \{{| probability \( ([^(){{}};]*+)\) \{{| properties \{{{_INSIDE}\}}'
 )
 _TYPE = phrase(rf"type [:=] discrete \[ ([0-9]{{1,18}}) \] [:=]? \{{({_INSIDE})\}} ;?")
-_ATTRIBUTE = phrase(rf'(\w++) [:=] ((?:[^"{{}};]++|{STRING})*+);')
+_ATTRIBUTE = phrase(rf'(\w++) [:=] ((?>[^"{{}};]++|{STRING})*+);')
+_FUNCTION = phrase(r"(function|type) [:=][^;]*+;")
 _ROW = phrase(r"\(([^);]*+)\) [:=]([^;]*+);|")
 _DEFAULT = phrase(r"(default(?= [:=])|(?=[-+.0-9])) [:=]?([^;]*+);")
 
@@ -61,7 +62,7 @@ def _rows(scanner: Scanner, name: str) -> tuple[list[Match], Match | None]:
     """The labelled rows, and the one for the rest."""
     rows, default = scanner.take_all(_ROW), scanner.take(_DEFAULT)
     rows += scanner.take_all(_ROW)
-    if function := scanner.take(_ATTRIBUTE):
+    if function := scanner.take(_FUNCTION):
         message = f"the rows of `{name}` go with `{function[0].strip()[:40]}`, and are not a plain table"
         raise error("unsupported", message, scanner.span(function))
     scanner.expect(CLOSE, f"a labelled row ending in `;`, or `}}`, in the table of `{name}`")

@@ -15,7 +15,7 @@ _NET = phrase(r"net \{")
 _NODE = phrase(r"((?:(?:discrete|continuous)\s+)?(?:node|decision|utility|function))\s+([^\s{}();]++) \{")
 _POTENTIAL = phrase(r"potential \( ([^(){};|]*+)(?:\|([^(){};|]*+))?\) \{")
 _FOREIGN = phrase(r"(temporal|instance)\s+(\w+)")
-_ATTRIBUTES = phrase(rf'(\w++) =((?:[^"{{}};]++|{STRING})*+);|')
+_ATTRIBUTES = phrase(rf'(\w++) =((?>[^"{{}};]++|{STRING})*+);|')
 _KINDS = {"temporal": "a temporal clone", "instance": "an instance of a class"}
 
 

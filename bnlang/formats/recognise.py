@@ -15,7 +15,7 @@ _EXTENSIONS = {
     ".uai": "uai",
     **dict.fromkeys([".xmlbif", ".bifxml", ".xml", ".xdsl"], "markup"),
 }
-_GAP = r"(?:\s+|(?://|[%#]).*|/\*(?s:.*?)\*/)*+"
+_GAP = r"(?>\s+|(?://|[%#]).*|/\*(?s:.*?)\*/)*+"
 # The patterns are compiled on demand, because most runs read only `.bn` source. No statement of it opens like these.
 _NAME = r'(?:"[^"\n]*"|[^"{}();,=|>→~#/%\n]*+)'
 _OPENINGS = (

@@ -11,8 +11,9 @@ from bnlang.formats.draft import CUT_SHORT
 
 Match = re.Match[str]
 
-STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
-LINE_STRING = r'"(?:[^"\\\n]++|\\.)*+"'
+# Repeated groups are atomic, because before Python 3.11.5 `(?:…)*+` can keep part of a failed repetition.
+STRING = r'"(?>[^"\\]++|\\[\s\S])*+"'
+LINE_STRING = r'"(?>[^"\\\n]++|\\.)*+"'
 _WORD = re.compile(rf"({STRING})|([^\s,]++)")
 _NEXT = re.compile(r"\s*+(\w{1,40}|\S|)")
 _ESCAPE = re.compile(r"\\(\n[ \t]*|.)")
@@ -57,7 +58,7 @@ def without_comments(text: str, string: str, marker: str) -> str:
         return text
     comment = re.compile(r"(//.*|/\*[\s\S]*?(?:\*/|\Z))" if marker == "//" else f"({marker}.*)")
     # A string that never ends is passed as a whole, so that no later quote starts the same search again.
-    code = re.compile(rf'(?:[^"{marker[0]}]++|{string}?{"|/(?![/*])" if marker == "//" else ""})*+')
+    code = re.compile(rf'(?>[^"{marker[0]}]++|{string}?{"|/(?![/*])" if marker == "//" else ""})*+')
     pieces: list[str] = []  # code and comments in turn
     position = 0
     while first := comment.match(text, _end(code, text, position)):

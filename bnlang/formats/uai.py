@@ -27,7 +27,7 @@ def read(source: Source) -> Loaded:
     scopes = [_scope(scanner) for _ in range(tables)]
     for *parents, child in scopes:
         size, span = _count(scanner, f"cells in the table of `{child}`", limits.TABLE_CELLS)
-        numbers = scanner.expect(re.compile(rf"(?:\s*+\S++){{{size}}}+"), f"{size:,} numbers for `{child}`")
+        numbers = scanner.expect(re.compile(rf"(?>\s*+\S++){{{size}}}+"), f"{size:,} numbers for `{child}`")
         draft.define(child, parents, span, partial(cells.child_fastest, numbers[0]))
     scanner.expect(END, "nothing after the last table")
     if sum(size for size, _ in sizes) > len(source.text):

@@ -8,7 +8,10 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
+from bnlang.formats.scanner import STRING, without_comments
 from tests.formats.support import CROP, FARMS, SAMPLES, contents, edited, farm, load, read
 
 
@@ -119,6 +122,15 @@ def test_bif_dialects(changes):
 
 def test_bif_names_with_spaces_as_pgmpy_writes_them():
     assert contents(read(edited("farm.bif", "Soil", "Top soil")).network)["Crop"][1:] == (["Season", "Top soil"], CROP)
+
+
+@settings(derandomize=True, deadline=None)
+@given(st.lists(st.sampled_from(["a", " ", "\n", "/ ", '"//"', '"/*\\""', "//\n", '// " /*\n', '/*"\n//*/', "/**/"])))
+def test_comments_are_blanked_and_strings_are_not(parts):
+    blanked = [
+        " " * len(part.rstrip()) + "\n" * part.endswith("\n") if part[:2] in ("//", "/*") else part for part in parts
+    ]
+    assert without_comments("".join(parts), STRING, "//") == "".join(blanked)
 
 
 def test_a_flat_class_is_a_network():

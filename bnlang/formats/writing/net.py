@@ -9,7 +9,10 @@ from bnlang.formats.naming import Spelling, each, lines, matching
 from bnlang.formats.scanner import quoted
 from bnlang.network import Network
 
-_KEYWORDS = "net|node|potential|data|states|class|instance|temporal|discrete|continuous|decision|utility|function"
+_KEYWORDS = (
+    "net|node|potential|data|states|experience|fading"
+    "|class|instance|temporal|discrete|continuous|decision|utility|function"
+)
 # pgmpy finds these inside strings too. A no-break space hides them, and reads the same.
 _LURES = re.compile(r"(node) |(data|states|potential)\s*+(?=[=(])|(/)(?=\*)")
 
