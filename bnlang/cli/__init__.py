@@ -12,7 +12,7 @@ from bnlang import __version__
 from bnlang.cli.console import Console
 from bnlang.diagnostics import closest
 
-COMMANDS = ("run", "check", "info", "convert", "draw", "fmt", "lsp")
+COMMANDS = ("run", "check", "info", "convert", "draw", "fmt", "lsp", "score", "sample", "fit")
 
 _EXAMPLES = """examples:
   bnlang run models/burglary.bn

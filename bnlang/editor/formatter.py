@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import groupby, zip_longest
-from unicodedata import combining, east_asian_width
+from itertools import groupby, product, zip_longest
 
-from bnlang.diagnostics import Diagnostic, Error, Source, Span, failure
+from bnlang.diagnostics import Diagnostic, Error, Source, Span, error, failure
+from bnlang.files import decode
+from bnlang.render.style import width
 from bnlang.syntax import Token, ast, parse, scan
 from bnlang.syntax.slips import check_commas
 
+_ENCODINGS = ("utf-8", "utf-16-le", "utf-16-be", "cp1252")
 _INDENT = "  "
 _OPENERS = {"LPAR", "LSQB", "LBRACE"}
 _CLOSERS = {"RPAR", "RSQB", "RBRACE"}
@@ -19,6 +21,14 @@ _PREFIXES = {"MINUS", "NOT_SIGN", "TILDE"}
 _ARITHMETIC = {"PLUS", "MINUS", "STAR", "SLASH", "POWER"}
 _NO_SPACE_BEFORE = {"COMMA", "COLON", "RPAR", "RSQB", "DOTS", "_END"}
 _NO_SPACE_AFTER = {"LPAR", "LSQB", "DOTS"}
+_LISTS: dict[type, tuple[str, ...]] = {
+    ast.Declaration: ("states",),
+    ast.Member: ("indices",),
+    ast.List: ("items",),
+    ast.Call: ("arguments", "conditions"),
+    ast.Loop: ("items",),
+    ast.Given: ("conditions",),
+}
 
 
 class _Line:
@@ -31,6 +41,15 @@ class _Line:
         # For a row: where its table starts, and where in `pieces` each of its labels ends.
         self.table: int | None = None
         self.cuts: list[int] = []
+
+
+def format_bytes(data: bytes, name: str) -> bytes:
+    """A file laid out, in the encoding that it has."""
+    text = decode(data, name)
+    for mark, encoding in product(("", "\ufeff"), _ENCODINGS):
+        if (mark + text).encode(encoding, "replace") == data:
+            return (mark + format_text(text, name)).encode(encoding)
+    raise error("unreadable-file", f"`{name}` could not be written back as it is", None, "save it as UTF-8")
 
 
 def format_text(text: str, name: str = "<text>") -> str:
@@ -56,22 +75,19 @@ def _tables_and_compact_parts(source: Source) -> tuple[set[int], dict[int, int]]
             tables.add(node.body.span.start)
         elif isinstance(node, ast.Member) or (isinstance(node, ast.Binary) and node.operator == ".."):
             compact.setdefault(node.span.start, node.span.end)
-        else:
-            diagnostics += _doubtful_commas(node)
+        diagnostics += _doubtful_commas(node)
     if diagnostics:
         raise failure(diagnostics)
     return tables, compact
 
 
-def _doubtful_commas(node: object) -> tuple[Diagnostic, ...]:
+def _doubtful_commas(node: object) -> Iterator[Diagnostic]:
     """A space would settle silently whether `500, 1,500` is two numbers or three."""
-    match node:
-        case ast.Declaration(states=items) | ast.List(items=items) | ast.Call(arguments=items) | ast.Loop(items=items):
-            try:
-                check_commas([item.span for item in items])
-            except Error as problem:
-                return problem.diagnostics
-    return ()
+    for field in _LISTS.get(type(node), ()):
+        try:
+            check_commas([item.span for item in getattr(node, field)])
+        except Error as problem:
+            yield from problem.diagnostics
 
 
 def _lines(tokens: list[Token], tables: set[int], compact: dict[int, int]) -> Iterator[_Line]:
@@ -131,9 +147,9 @@ def _align_rows(lines: list[_Line]) -> None:
             line.code = line.indent + "".join(pieces)
     for rows in tables.values():
         columns = zip_longest(*(labels[:-1] for _, labels, _ in rows), fillvalue="")
-        widths = [max(map(_width, column)) for column in columns]
+        widths = [max(map(width, column)) for column in columns]
         heads = [" ".join([*map(_padded, labels[:-1], widths), labels[-1]]) for _, labels, _ in rows]
-        widest = max(map(_width, heads))
+        widest = max(map(width, heads))
         for (line, _, value), head in zip(rows, heads):
             line.code = f"{line.indent}{_padded(head, widest)} {value}"
 
@@ -143,7 +159,7 @@ def _align_comments(lines: list[_Line]) -> None:
     for trailing, group in groupby(lines, lambda line: bool(line.code and line.comment)):
         run = [(line, line.comment) for line in group if line.comment]
         aligned = trailing and len({_column(comment.span) for _, comment in run}) == 1
-        widest = max(_width(line.code) for line, _ in run) if aligned else 0
+        widest = max(width(line.code) for line, _ in run) if aligned else 0
         for line, comment in run:
             line.code = (_padded(line.code, widest) + "  " if trailing else line.indent) + comment.text.rstrip()
 
@@ -162,14 +178,8 @@ def _without_spare_blanks(lines: list[_Line]) -> Iterator[_Line]:
 
 
 def _column(span: Span) -> int:
-    return _width(span.source.text[span.start - span.column + 1 : span.start].expandtabs())
+    return width(span.source.text[span.start - span.column + 1 : span.start].expandtabs())
 
 
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    return sum(0 if combining(letter) else 1 + (east_asian_width(letter) in "WF") for letter in text)
-
-
-def _padded(text: str, width: int) -> str:
-    return text + " " * (width - _width(text))
+def _padded(text: str, columns: int) -> str:
+    return text + " " * (columns - width(text))

@@ -23,6 +23,7 @@ _SIGNS = {
     "'": "write `¬A` for the complement of `A`, and put a name in double quotes",
     "′": "write `¬A` for the complement of `A`",
     "%": "write `mod` for a remainder, and `#` for a comment",
+    "?": "put a probability in its place; a name with a `?` stands in double quotes",
     "×": "write `*`",
     "·": "write `*`",
     "÷": "write `/`",

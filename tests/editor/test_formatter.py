@@ -122,6 +122,8 @@ def test_line_endings_and_marks_stay(before, after):
         ("variable Cost: 500, 1,500", "bad-number"),
         ("P(A) = weights(1,500, 2)", "bad-number"),
         ("query P(A in [1,500, 2])", "bad-number"),
+        ("variable X[1,500, 2]", "bad-number"),
+        ("query P(A | N = 1,500, b)", "bad-number"),
         ("for x in 1,500, 2 { query x }", "bad-number"),
     ],
 )
