@@ -1,7 +1,7 @@
 """A small language for Bayesian networks."""
 
 from bnlang.diagnostics import Diagnostic, Error, ImpossibleEvidence, LimitError, ModelError
-from bnlang.model import Model, ModelWarning, load, loads
+from bnlang.model import FittedModel, Model, ModelWarning, load, loads
 from bnlang.results import Estimate, Explanation, Likeliest, Probabilities
 
 __version__ = "0.1.0"
@@ -10,6 +10,7 @@ __all__ = [
     "Error",
     "Estimate",
     "Explanation",
+    "FittedModel",
     "ImpossibleEvidence",
     "Likeliest",
     "LimitError",

@@ -6,13 +6,14 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from bnlang import checker, formats
 from bnlang.arguments import Settings, options_of, states_of, variable_position
 from bnlang.checker import Program
 from bnlang.diagnostics import Diagnostic, Source, counted, error, failure
 from bnlang.files import StrPath, read_source
+from bnlang.formats.recognise import extension
 from bnlang.interpreter import Interpreter, Result
 from bnlang.interpreter.queries import Queries
 from bnlang.network import Network
@@ -21,6 +22,9 @@ from bnlang.terms.term import Conditions, Setting
 
 if TYPE_CHECKING:
     from bnlang.drawing import Drawing
+
+if TYPE_CHECKING:
+    from bnlang.data.fitting import Fitted
 
 States = Mapping[str, Any]
 
@@ -138,6 +142,52 @@ class Model:
         answer: Likeliest = self._report("most_likely", self._targets(variables), given, do, settings)
         return answer
 
+    def score(self, cases: Any, targets: str | Sequence[str], *, max_memory: int | str | None = None) -> Any:
+        """A pandas, Polars or Arrow table of cases, with columns added for the posterior of each target."""
+        from bnlang.data.scoring import score_frame
+
+        options = options_of({"max_memory": max_memory})
+        scored, slips = score_frame(self._program, cases, self._targets(targets) or [], options)
+        _warn(slips, 3)
+        return scored
+
+    def sample(
+        self,
+        n: int,
+        *,
+        seed: int = 0,
+        given: States | str | None = None,
+        do: States | None = None,
+        kind: Literal["pandas", "polars", "arrow"] = "pandas",
+        max_memory: int | str | None = None,
+    ) -> Any:
+        """A table of `n` independent cases. `given` is a mapping, or the text of anything that may follow a bar."""
+        from bnlang.data.sampling import conditions_of, sample_frame
+
+        text, states = (given, None) if isinstance(given, str) else ("", given)
+        options = options_of({"seed": seed, "max_memory": max_memory})
+        conditions = conditions_of(self._program, text, self._conditions(states, do), options)
+        return sample_frame(self._program, conditions, n, kind, options)
+
+    def fit(
+        self,
+        cases: Any,
+        *,
+        all: bool = False,
+        prior: float = 1,
+        seed: int = 0,
+        restarts: int | None = None,
+        max_iterations: int = 1000,
+        max_memory: int | str | None = None,
+    ) -> FittedModel:
+        """A new model with the tables that this one leaves out, or `all` tables, learnt from a table of cases."""
+        from bnlang.data.fitting import Method, fit_frame
+
+        options = options_of({"seed": seed, "max_memory": max_memory})
+        fitted = fit_frame(self._program, cases, all, Method(prior, restarts, max_iterations), options)
+        _warn(fitted.warnings, 3)
+        return FittedModel(fitted)
+
     def save(self, path: StrPath) -> None:
         """Write the network in the format that the extension names. What cannot be kept gives a `ModelWarning`."""
         _warn(save_program(self._program, path), 3)
@@ -197,6 +247,48 @@ class Model:
         shown = public(Result("", answer, effective_samples=queries.effective_samples))
         shown.asked = (function, self._network.variables, targets, conditions)
         return shown
+
+
+class FittedModel(Model):
+    """A model that `fit` gave, with how well it fits."""
+
+    __slots__ = ("_fitted",)
+
+    def __init__(self, fitted: Fitted) -> None:
+        super().__init__(fitted.program)
+        self._fitted = fitted
+
+    @property
+    def source(self) -> str:
+        return self._program.source.text
+
+    @property
+    def log_likelihood(self) -> float:
+        """The natural logarithm of the probability of all the cases."""
+        return self._fitted.log_likelihood
+
+    @property
+    def converged(self) -> bool:
+        return self._fitted.converged
+
+    @property
+    def objectives(self) -> Sequence[float]:
+        """What EM raises, the log-likelihood plus the prior's term, after each iteration of its best start."""
+        return self._fitted.objectives
+
+    def save(self, path: StrPath) -> None:
+        """A `.bn` file gets the whole source, with its comments and questions. Other formats get the network."""
+        _warn(save_fitted(self._fitted, path), 3)
+
+
+def save_fitted(fitted: Fitted, path: StrPath, *inputs: str) -> list[Diagnostic]:
+    from bnlang.data.rewriting import save_source
+
+    program = fitted.program._replace(files=[*fitted.inputs, *inputs])
+    if extension(os.fspath(path)) != ".bn":
+        return save_program(program, path)
+    save_source(program, fitted.folder, path)
+    return []
 
 
 def save_program(program: Program, path: StrPath) -> list[Diagnostic]:

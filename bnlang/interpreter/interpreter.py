@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -11,7 +11,7 @@ from bnlang.diagnostics import Error, LimitError, error
 from bnlang.inference import Options
 from bnlang.interpreter.answers import Answer, Result, Scalar
 from bnlang.interpreter.queries import Queries
-from bnlang.numbers import Rounded, decimal, fraction, is_exact, rational
+from bnlang.numbers import Number, Rounded, decimal, fraction, is_exact, rational
 from bnlang.terms.evaluator import apply, constant
 from bnlang.terms.notation import spell
 from bnlang.terms.operators import Undefined
@@ -35,6 +35,10 @@ class Interpreter:
             found = problem.at(question.span).diagnostics
             in_context = (d._replace(message=d.message + question.context * (d.code != "no-table")) for d in found)
             raise type(problem)(*in_context) from None
+
+    def conditions(self, ask: Ask) -> Conditions:
+        """What stands after the bar, with numbers for any answers within it."""
+        return _Calculation(Queries(self.program, self.options)).parts(ask)[1]
 
     def _run(self, question: Question, explain: bool) -> Result | None:
         term, sums = question.term, _Calculation(Queries(self.program, self.options))
@@ -63,7 +67,8 @@ class Interpreter:
         if first.share_kept >= _FEW_DIGITS or self.options.exact or self.options.backend == "sampling":
             return first
         seconds = min(self.options.max_seconds, _SECONDS_TO_REDO_EXACTLY)
-        second = _Calculation(Queries(self.program, self.options._replace(exact=True, max_seconds=seconds)))
+        exactly = Queries(self.program, self.options._replace(exact=True, max_seconds=seconds))
+        second = _Calculation(exactly, number=Rounded)  # comparisons keep their tolerance
         try:
             constant(second.folded(term))
         except LimitError:
@@ -104,8 +109,8 @@ class Interpreter:
 class _Calculation:
     """Puts numbers in the place of answers, each worked out once."""
 
-    def __init__(self, queries: Queries) -> None:
-        self.queries = queries
+    def __init__(self, queries: Queries, number: Callable[[Number], Fraction] = rational) -> None:
+        self.queries, self.number = queries, number
         # The least share of its terms that any sum has kept.
         self.share_kept = Fraction(1)
         self._answers: dict[int, Scalar | Undefined] = {}
@@ -117,7 +122,7 @@ class _Calculation:
             return Const(Kind.EVENT, term.span, not self.queries.separation(term).path)
         if isinstance(term, Ask):
             answer = self._scalar(term)
-            value = answer if isinstance(answer, Undefined) else rational(answer.value)
+            value = answer if isinstance(answer, Undefined) else self.number(answer.value)
             return Const(Kind.NUMBER, term.span, value).shown_as(spell(term))
         assert isinstance(term, Apply)
         operands = [self.folded(operand) for operand in term.operands]
