@@ -3,6 +3,7 @@
 import gzip
 import re
 from fractions import Fraction
+from itertools import permutations
 from unicodedata import normalize
 
 import numpy as np
@@ -153,6 +154,15 @@ P(Only) = [1]
 """
     )
     assert contents(load(tmp_path / "model.bn")) == contents(original)
+
+
+def test_members_of_a_family_come_back_in_any_order_and_beside_any_name(tmp_path):
+    for names in permutations(["R", "a", "R[a]", "R[b]", "R[-1]", "R[0]", "R[_]"], 3):
+        original = network(
+            *[(name, "ab", [0] if v else [], CROP[0][:2] if v else CROP[1][0]) for v, name in enumerate(names)]
+        )
+        again, warnings = through(original, tmp_path / "model.bn")
+        assert (list(contents(again).items()), warnings) == (list(contents(original).items()), [])
 
 
 def test_one_number_stands_for_a_row_only_where_it_gives_the_same_floats(tmp_path):
