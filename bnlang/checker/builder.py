@@ -9,6 +9,7 @@ from typing import Any
 
 from bnlang import limits
 from bnlang.checker import comparisons, entries, names
+from bnlang.checker.damage import Damage
 from bnlang.checker.declarations import Declarations
 from bnlang.checker.distributions import distribution
 from bnlang.checker.entries import Claim, Entries
@@ -40,9 +41,9 @@ class Builder:
         self.claims: list[Claim] = []
         self.derivations: Sequence[Derivation] = ()
         self.open_rows: dict[int, list[int]] = {}
-        # Variables that a failed statement speaks of. What they lack is no new mistake.
-        self.spoilt: set[int] = set()
-        self._loose: set[int] = set()
+        self.damage = Damage()
+        self.spoilt = self.damage.variables
+        self._failed: set[int] = set()
         self._counted: set[Table] = set()
         self._cells = 0
 
@@ -52,6 +53,8 @@ class Builder:
         for statement, resolver in edges + [p for p in statements if not isinstance(p[0], ast.Edges | ast.Broken)]:
             try:
                 match statement:
+                    case _ if id(statement) in self._failed:  # in an earlier round of its loop
+                        self.spoil(resolver, statement)
                     case ast.Formula():
                         self._formula(resolver, statement)
                     case ast.Table():
@@ -81,34 +84,12 @@ class Builder:
 
     def spoil(self, resolver: Resolver, statement: Any) -> None:
         """Note which variables a statement with a mistake was about."""
-        scope = resolver.scope
         if isinstance(statement, ast.Broken):
             if statement.opening in ("QUERY", "EXPLAIN", "ASSERT", "GIVEN"):
                 return
             self.report.failures += 1
-            words = statement.names
-            has_edge = "->" in statement.span.text or "→" in statement.span.text or "<-" in statement.span.text
-            if statement.opening in ("NAME", "STRING") and not has_edge:
-                words = words[1:2] if "(" in statement.span.text[:4] else words[:2]
-        else:
-            has_edge = isinstance(statement, ast.Edges)
-            head = (
-                statement
-                if has_edge
-                else statement[1]
-                if isinstance(statement, ast.Formula)
-                else statement.header.arguments
-            )
-            words = tuple(resolver.substituted(node).text for node in ast.walk(head) if type(node) is ast.Name)
-        meant = {v for word in words for v in scope.families.get(word, ())}
-        meant |= {scope.variables[word] for word in words if word in scope.variables}
-        meant |= {reading.variable for word in words for reading in scope.readings(word)}
-        is_about_probabilities = not isinstance(statement, ast.Broken) or statement.opening not in ("LET", "VARIABLE")
-        if not meant and is_about_probabilities:
-            meant = set(range(len(self.variables)))
-        self.spoilt |= meant
-        if has_edge:
-            self._loose |= meant
+        self._failed.add(id(statement))
+        self.damage.note(resolver, statement)
 
     def finish(self) -> Network | None:
         """The network, as far as it can be built."""
@@ -129,10 +110,11 @@ class Builder:
         for variable, open_entries in unfinished.items():
             if variable not in self.spoilt:
                 first = open_entries.claims[0]
-                missing = listing(islice(open_entries.open_texts(), 1000))
-                message = f"the entries of `{open_entries.variable.name}` leave {missing} open"
+                missing = list(islice(open_entries.open_texts(), 1000))
+                message = f"the entries of `{open_entries.variable.name}` leave {listing(missing)} open"
                 hint = "add a line for each; one entry of a row may be left out, and takes the rest"
-                self.report.add(error("missing-entry", message, first.span, hint), None, first.bindings)
+                fixes = open_entries.insertion(missing)
+                self.report.add(error("missing-entry", message, first.span, hint, fixes=fixes), None, first.bindings)
                 self.spoilt.add(variable)
         return network
 
@@ -169,7 +151,7 @@ class Builder:
         try:
             self.structure.define(target.position, parents, span, what)
         except Error as problem:
-            if target.position not in self._loose:
+            if target.position not in self.damage.edges:
                 self.report.add(problem, span, resolver.bindings)
             self.spoilt.add(target.position)
             return False
@@ -264,9 +246,10 @@ class Builder:
         return gathered
 
     def _solve(self, network: Network, unfinished: dict[int, Entries], claims: Sequence[Claim]) -> Network:
-        from bnlang.checker import facts
+        from bnlang.checker.facts import facts_of
+        from bnlang.checker.solver import Solver
 
-        found = [fact for claim in claims for fact in facts.facts_of(claim, network.causes)]
+        found = [fact for claim in claims for fact in facts_of(claim, network.causes)]
         # With a mistake upstream, a fact can be neither used nor checked.
         while doubtful := [fact for fact in found if not self.spoilt.isdisjoint(network.ancestors(fact.variables))]:
             self.spoilt.update(
@@ -281,9 +264,9 @@ class Builder:
                 except Error as problem:
                     self.report.add(problem)
                     return network
-        solver = facts.Solver(network, unfinished | unstarted, found, self.report)
+        solver = Solver(network, unfinished | unstarted, found, self.report)
         solver.run()
-        self.spoilt |= facts.report_unfinished(solver)
+        self.spoilt |= solver.report_unfinished()
         self.derivations, self.open_rows = solver.derivations, solver.open_rows
         for variable in list(unfinished):
             if variable not in solver.unfinished:

@@ -6,11 +6,12 @@ import gc
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
+from bnlang import formats
 from bnlang.checker import lets, questions
 from bnlang.checker.builder import Builder
 from bnlang.checker.declarations import Declarations
 from bnlang.checker.expressions import Resolver
-from bnlang.checker.imports import Loader, Read, Unit
+from bnlang.checker.imports import Loader, Read, ReadForeign, Unit
 from bnlang.checker.interventions import check_interventions
 from bnlang.checker.program import Program, Question
 from bnlang.checker.report import Report, in_loop
@@ -35,16 +36,18 @@ def check(
     queries: Sequence[str] = (),
     given: str = "",
     read: Read = _read_import,
+    read_foreign: ReadForeign = formats.read,
     index: bool = False,
 ) -> Program:
     """Check a file of any format. A user's mistake is never raised: it is among the program's diagnostics.
 
     `settings` replace `let`s, `queries` replace the file's questions, and `given` is evidence for each numeric
-    `query` and `explain`. `read` fetches imports. With `index`, every mention of a name is recorded.
+    `query` and `explain`. `read` fetches imports, and `read_foreign` makes a network of another tool's file. With
+    `index`, every mention of a name is recorded.
     """
     report = Report()
     with _collector_paused():
-        loader = Loader(report, read, settings or {}, index)
+        loader = Loader(report, read, read_foreign, settings or {}, index)
         scope = loader.load_main(source)
         builder = _build(loader.units, loader.declarations, report)
         network = builder.finish()
@@ -189,6 +192,7 @@ def _questions(
             yield Question(statement.keyword, term, statement.span, in_loop(resolver.bindings))
         except Error as problem:
             report.add(problem, statement.span, resolver.bindings)
+            unroller.give_up(statement)
 
 
 def _term(resolver: Resolver, statement: ast.Question) -> Term:

@@ -13,7 +13,7 @@ from bnlang.checker.expressions import Resolver
 from bnlang.checker.kinds import items
 from bnlang.checker.report import Bindings
 from bnlang.checker.tables import shape_of, states_of_row
-from bnlang.diagnostics import Error, Label, Span, error
+from bnlang.diagnostics import Error, Fix, Label, Span, error
 from bnlang.network import Row, RowTable, Variable
 from bnlang.network.spelling import spell_observation, spell_variable
 from bnlang.numbers import Rational, decimal
@@ -162,6 +162,13 @@ class Entries:
         parents = list(self.parents.values())
         subject = spell_variable(self.variable.name) if state is None else spell_observation(self.variable, state)
         return heading("P", [subject], list(map(spell_observation, parents, states_of_row(row, parents))))
+
+    def insertion(self, missing: Sequence[str]) -> list[Fix]:
+        """Lines to fill in, under the last entry. A loop would repeat them."""
+        last = self.claims[-1]
+        line = last.span.source.line(last.span.source.position(last.span.end)[0])
+        lines = "".join(f"\n{text} = ?" for text in missing)
+        return [] if last.bindings else [Fix("Insert the missing entries", line._replace(start=line.end), lines)]
 
     def open_texts(self) -> Iterator[str]:
         """The entries that are missing: a whole row as one, where nothing of it is given."""

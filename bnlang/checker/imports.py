@@ -15,6 +15,7 @@ from bnlang.network import Network
 from bnlang.syntax import ast, parse, parse_expressions
 
 Read = Callable[[str], Source]
+ReadForeign = Callable[[Source], formats.Loaded | None]
 
 
 class Unit(NamedTuple):
@@ -27,8 +28,10 @@ class Unit(NamedTuple):
 
 
 class Loader:
-    def __init__(self, report: Report, read: Read, settings: Mapping[str, str], index: bool) -> None:
-        self.report, self.read, self.settings = report, read, settings
+    def __init__(
+        self, report: Report, read: Read, read_foreign: ReadForeign, settings: Mapping[str, str], index: bool
+    ) -> None:
+        self.report, self.read, self.read_foreign, self.settings = report, read, read_foreign, settings
         self.declarations = Declarations(report)
         self.mentions: dict[Mention, None] | None = {} if index else None
         # Each file comes after those that it imports.
@@ -52,7 +55,7 @@ class Loader:
         self._scopes[key] = scope = Scope(self.declarations.variables, self.mentions)
         self._open[key] = source.name
         try:
-            loaded = formats.read(source)
+            loaded = self.read_foreign(source)
             self.units.append(self._foreign(scope, loaded) if loaded else self._native(scope, source))
         except Error as problem:
             self.report.add(problem)

@@ -28,7 +28,9 @@ def reading(resolver: Resolver, node: ast.Name) -> Reading:
         found = readings[0]
     else:
         raise _unknown(scope, node, readings)
-    if scope.mentions is not None and node.span.text not in resolver.bindings:
+    if scope.mentions is not None and (written := node.span.text) in resolver.bindings:
+        scope.mention(node.span, "loop", written, *found)
+    elif scope.mentions is not None:
         variable = scope.declared[found.variable]
         kind, name = ("state", word) if found.shorthand == "state" else ("variable", variable.name)
         scope.mention(node.span, kind, name, *found)
@@ -143,10 +145,8 @@ def state_or_variable(node: ast.Name, variable: Variable, found: int, rival: str
         as_state = f"write `{spell_state(variable, found)}` for the state"
     else:
         as_state = f"rename the state or `{rival}`"
-    as_variable = f"write `({rival})` for the other" if rival == node.text else f"write `{rival}` for the variable"
-    message = f"`{node.text}` could be the state `{variable.states[found]}`, or `{rival}` itself"
-    if rival != node.text:
-        message = f"`{node.text}` could be the state `{variable.states[found]}`, or short for `{rival}`"
+    as_variable = f"write `{f'({rival})' if rival == node.text else rival}` for the variable"
+    message = f"`{node.text}` could be the state `{variable.states[found]}` or the variable `{rival}`"
     return error("ambiguous-name", message, node.span, as_state, as_variable)
 
 

@@ -46,7 +46,6 @@ class PlainTables:
 
     def __init__(self) -> None:
         self._tables: dict[tuple[object, ...], RowTable] = {}
-        self._chances: dict[tuple[str, Domain], Row] = {}
 
     def build(
         self, body: str, target: Variable, parents: Sequence[Variable], shape: tuple[int, ...]
@@ -86,6 +85,4 @@ class PlainTables:
             if len(floats) != len(target.domain.states) or abs(sum(floats) - 1) > _SAFELY_WITHIN or max(floats) > 1:
                 raise _Unusual
             return Numerals(text, floats)
-        if (key := (text, target.domain)) not in self._chances:
-            self._chances[key] = chance(target, number_of(text))
-        return self._chances[key]
+        return chance(target, number_of(text))

@@ -26,6 +26,7 @@ class Unroller:
         # Statements that were passed over because the block around them has an error.
         self.skipped: list[Placed] = []
         self._count = 0
+        self._failed: set[int] = set()
 
     def model(self, statements: Sequence[ast.Statement], resolver: Resolver) -> Iterator[Placed]:
         """The edges, entries, tables and formulas, and the lines that could not be read."""
@@ -34,10 +35,16 @@ class Unroller:
     def questions(self, statements: Sequence[ast.Statement], resolver: Resolver) -> Iterator[Placed]:
         return self._unroll(statements, resolver, (ast.Question,), 0)
 
+    def give_up(self, statement: ast.Statement) -> None:
+        """Pass over a statement in the remaining rounds: its mistake is reported once."""
+        self._failed.add(id(statement))
+
     def _unroll(
         self, statements: Sequence[ast.Statement], resolver: Resolver, wanted: tuple[type, ...], rounds: int
     ) -> Iterator[Placed]:
         for statement in statements:
+            if id(statement) in self._failed:
+                continue
             if isinstance(statement, wanted):
                 yield statement, resolver
             elif isinstance(statement, ast.Loop | ast.Given):
@@ -52,10 +59,13 @@ class Unroller:
                     resolvers, count = self._enter(statement, resolver, max(rounds, 1), asks)
                 except Error as problem:
                     self.report.add(problem, statement.span, resolver.bindings)
+                    self.give_up(statement)
                     self.skipped += [(leaf, resolver) for leaf in inner if isinstance(leaf, _MODEL)]
                     continue
                 for inside in resolvers:
                     yield from self._unroll(statement.body, inside, wanted, count)
+                    if all(id(each) in self._failed for each in statement.body):
+                        break
 
     def _enter(
         self, block: ast.Loop | ast.Given, resolver: Resolver, rounds: int, asks: bool
@@ -101,7 +111,9 @@ def misplaced_names(statements: Sequence[ast.Statement]) -> Iterator[str]:
     """The names that blocks wrongly declare."""
     for block in statements:
         for leaf in _leaves(block) if isinstance(block, ast.Loop | ast.Given) else ():
-            if isinstance(leaf, ast.Declaration | ast.Let):
+            if isinstance(leaf, ast.Let):
+                yield leaf.name.text
+            elif isinstance(leaf, ast.Declaration):
                 yield from (node.text for node in ast.walk(leaf) if type(node) is ast.Name)
 
 
@@ -154,6 +166,6 @@ def _value(resolver: Resolver, node: ast.Expression) -> Any:
             scope.mention(node.span, "label", name.text)
         elif name.text in scope.variables:
             scope.mention(node.span, "variable", name.text, scope.variables[name.text])
-        for group in scope.owners.get(name.text, []):
-            scope.mention(node.span, "state", name.text, group[0], scope.declared[group[0]].domain.find(name.text))
+        for owner in (owner for group in scope.owners.get(name.text, []) for owner in group):
+            scope.mention(node.span, "state", name.text, owner, scope.declared[owner].domain.find(name.text))
     return name

@@ -194,10 +194,10 @@ class _Explainer:
             yield from self._sum_steps(joints, seen)
             if self.asked and not self.events:
                 posterior = self._symbol([*map(self.symbols.variable, self.targets)], seen)
-                before, after = (
+                joint_vector, scaled = (
                     Operation("vector", [shown(v / scale) for v in joints.values]) for scale in (1, evidence)
                 )
-                yield Step("normalise", "Normalise", [[posterior, Operation("alpha", [before]), after]])
+                yield Step("normalise", "Normalise", [[posterior, Operation("alpha", [joint_vector]), scaled]])
         steps: list[list[Line]] = [[], [], [], [], []]
         steps[0] += self._sum_lines(priors, []) if priors.expansion else next(self._sum_steps(priors, [])).lines
         for number, (case, prior, joint) in enumerate(zip(self.cases, priors.values, joints.values)):

@@ -68,7 +68,7 @@ class Interpreter:
             return first
         seconds = min(self.options.max_seconds, _SECONDS_TO_REDO_EXACTLY)
         exactly = Queries(self.program, self.options._replace(exact=True, max_seconds=seconds))
-        second = _Calculation(exactly, number=Rounded)  # comparisons keep their tolerance
+        second = _Calculation(exactly, lambda number: Rounded(number))  # comparisons keep their tolerance
         try:
             constant(second.folded(term))
         except LimitError:

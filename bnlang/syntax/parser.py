@@ -11,7 +11,8 @@ from bnlang.syntax.grammar import lark
 from bnlang.syntax.scanner import scan
 from bnlang.syntax.tokens import Token, name_of
 
-_MOST_ERRORS = 100
+_MOST_ERRORS = 50
+_SAMPLE = 2**15
 _OPENERS = {"LPAR", "LSQB"}
 _CLOSERS = {"RPAR", "RSQB"}
 _KEYWORDS = {"VARIABLE", "LET", "QUERY", "EXPLAIN", "ASSERT", "GIVEN", "FOR", "IMPORT"}
@@ -31,8 +32,13 @@ class _BrokenToken(NamedTuple):
 
 def parse(source: Source, *, plain_rows: bool = True) -> Parsed:
     """The statements of a file and its syntax errors. Without `plain_rows`, every table is taken apart."""
-    run = _Run(Span(source, 0, len(source.text)), "start", plain_rows)
-    return Parsed(run.result(), run.diagnostics)
+    # A large file that is no model at all is known by its beginning.
+    for end in [_SAMPLE] * (len(source.text) > 32 * _SAMPLE) + [len(source.text)]:
+        run = _Run(Span(source, 0, end), "start", plain_rows)
+        statements = run.result()
+        if len(run.diagnostics) >= _MOST_ERRORS:
+            break
+    return Parsed(statements, run.diagnostics)
 
 
 def parse_expressions(source: Source) -> tuple[ast.Expression, ...]:
@@ -90,7 +96,7 @@ class _Run:
                 self.diagnostics.append(self._describe())
             except Error as problem:
                 self.diagnostics += problem.at(self.tokens[self.position].span).diagnostics
-            if self.diagnostics[-1].code == "limit" or not (self.in_file or self.braces):
+            if len(self.state.state_stack) > limits.NESTING or not (self.in_file or self.braces):
                 break
             self._skip_line()
         return (ast.Broken(self.tokens[0].span.to(self.tokens[-1].span), (), "$END"),)

@@ -185,7 +185,8 @@ def _without_leading_zero(span: Span) -> str:
 def check_commas(items: Sequence[Span]) -> None:
     """Refuse a list such as `500, 1,500`, where a comma may be meant as a part of a number."""
     tight = [(left, right) for left, right in pairwise(items) if right.start == left.end + 1]
-    if len(tight) == len(items) - 1:
+    gaps = (left.source.text[left.end : right.start] for left, right in pairwise(items))
+    if not tight or all(gap == "," or "\n" in gap for gap in gaps):
         return
     for left, right in tight:
         whole, part = re.search(r"(?<![\w.])[0-9]+$", left.text[-40:]), re.match(r"[0-9]+", right.text)

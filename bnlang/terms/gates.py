@@ -8,9 +8,9 @@ from fractions import Fraction
 from typing import Any
 
 from bnlang import limits
-from bnlang.diagnostics import LimitError
+from bnlang.diagnostics import LimitError, error
 from bnlang.network import YES_NO, Domain, Row, RowTable, Table, Variable
-from bnlang.numbers import Rational
+from bnlang.numbers import Rational, decimal
 from bnlang.terms.evaluator import Column, evaluate, rows_of
 from bnlang.terms.rows import chance
 from bnlang.terms.term import Apply, Const, Kind, Term, Var
@@ -20,7 +20,8 @@ _SMALL = 256
 # And so is one up to this size, if its partial results turn out to be many.
 _BEARABLE = 2**20
 _FOLDS = {"and", "or", "+", "*", "min", "max", "count"}
-_TOO_WIDE = "its partial results are too many to follow: round its numbers, or split it by hand"
+_TOO_WIDE = "the partial results are too many to take it in steps"
+_WAY_OUT = "round the numbers in it, so that many combinations of states give the same partial result"
 
 
 class Node:
@@ -68,7 +69,9 @@ class Gates:
             return self._split(term)
         except LimitError:
             if not _rows_within(term, _BEARABLE):
-                raise
+                rows = decimal(Fraction(rows_of(term.variables)), 2)
+                message = f"this is past the limit: a table would have an estimated {rows} rows, and {_TOO_WIDE}"
+                raise error("limit", message, term.span, _WAY_OUT) from None
         del self.nodes[count:]
         while len(self._stored) > stored:
             self._stored.popitem()
@@ -107,7 +110,7 @@ class Gates:
                 if node.internal:
                     _merge_states(node, position, users.get(position, []))
         cells = sum(math.prod(node.shape) * len(node.variable.domain) for node in self.nodes)
-        limits.require(cells, limits.MODEL_CELLS, "cells in the steps of one expression", None, _TOO_WIDE)
+        limits.require(cells, limits.MODEL_CELLS, "cells in the steps of one expression", None, _WAY_OUT)
         return [(node.variable, node.parents, node.table()) for node in self.nodes]
 
     def _split(self, term: Apply) -> Term:
@@ -168,8 +171,8 @@ class Gates:
         if key not in self._stored:
             values, choice = distinct(column.values)
             self._rows += len(choice)
-            limits.require(len(choice) * len(values), limits.TABLE_CELLS, "cells in one step", term.span, _TOO_WIDE)
-            limits.require(self._rows, 2 * limits.FORMULA_ROWS, "partial results", term.span, _TOO_WIDE)
+            limits.require(len(choice) * len(values), limits.TABLE_CELLS, "cells in one step")
+            limits.require(self._rows, 2 * limits.FORMULA_ROWS, "partial results")
             variable = Variable("", Domain(map(str, range(len(values))), values), helper=True)
             node = Node(variable, column, [{state: 1} for state in range(len(values))], choice)
             node.internal = True

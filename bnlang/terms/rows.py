@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import lru_cache
 from typing import Any
 
 from bnlang import limits
@@ -58,7 +59,11 @@ def position(variable: Variable, value: Value) -> int:
 
 
 def chance(variable: Variable, number: Rational) -> Weights:
-    true = position(variable, True)
+    return _chance(position(variable, True), number)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _chance(true: int, number: Rational) -> Weights:
     return normalised({true: probability(number), 1 - true: 1 - number})
 
 
@@ -102,7 +107,7 @@ def uniform(variable: Variable, *items: Value | range) -> Weights:
     if len(row) < len(states) and len(set((counts := Counter(states)).values())) > 1:
         twice = variable.states[counts.most_common(1)[0][0]]
         hint = "write `weights(…)` with a label and a weight for each, since equal labels add there"
-        raise error("bad-distribution", f"`{twice}` is in this `uniform` twice: does it count twice?", None, hint)
+        raise error("bad-distribution", f"this `uniform` lists `{twice}` twice, which may or may not count", None, hint)
     return row
 
 
