@@ -76,7 +76,7 @@ def draw(program: Program, view: View, options: Options, format: str = "dot") ->
     assert network is not None
     if not isinstance(view.depth, int) or view.depth < 0:
         raise error("bad-option", f"`depth` is a whole number from 0 up, and `{view.depth}` is not")
-    picture = outline(network, _marks(view.given), view.around, view.depth)
+    picture = outline(network, _marks(network, view.given), view.around, view.depth)
     require_drawable(picture, format)
     nodes, caption, warnings = dict(picture.nodes), list(_caption(network, view.given, len(picture.nodes))), []
     if view.bars and nodes and not program.undefined:
@@ -86,7 +86,8 @@ def draw(program: Program, view: View, options: Options, format: str = "dot") ->
                 nodes[v] = node._replace(bars=figures.bars(network.variables[v], row))
         except LimitError as problem:
             message = f"the posteriors are left out: {problem.diagnostics[0].message}"
-            warnings.append(Diagnostic("too-costly", message, hints=(AROUND_HINT,), severity="warning"))
+            hint = "`bnlang run` waits longer, and can sample" if view.around else AROUND_HINT
+            warnings.append(Diagnostic("too-costly", message, hints=(hint,), severity="warning"))
             caption.append("The posteriors are too costly to show")
     for v, node in nodes.items():
         if view.tables and network.tables[v] and node.role != "set":
@@ -95,11 +96,14 @@ def draw(program: Program, view: View, options: Options, format: str = "dot") ->
     return Drawing(picture._replace(nodes=nodes, caption=caption), warnings, inputs)
 
 
-def _marks(given: Conditions) -> Marks:
+def _marks(network: Network, given: Conditions) -> Marks:
     marks: dict[int, tuple[Role, int | None]] = {v: ("informed", None) for e in given.observed for v in e.variables}
-    # An event that holds an answer has no value yet.
-    found = filter(None, map(single_state, conjuncts(event for event in given.events if not event.asks)))
-    marks |= {v: ("observed", state) for v, state in (*found, *given.states.items())}
+    states = dict(given.states)
+    for v, state in filter(None, map(single_state, conjuncts(event for event in given.events if not event.asks))):
+        if states.setdefault(v, state) != state:  # with no posteriors to work out, nothing else would notice
+            both = listing(spell_observation(network.variables[v], each) for each in (states[v], state))
+            raise error("impossible-evidence", f"the evidence has probability 0: {both} cannot both hold")
+    marks |= {v: ("observed", state) for v, state in states.items()}
     return marks | {setting.variable: ("set", setting.state) for setting in given.settings}
 
 
@@ -123,5 +127,7 @@ def _caption(network: Network, given: Conditions, shown: int) -> Iterator[str]:
         more = f" and {len(texts) - len(whole):,} more" if texts[12:] else ""
         lines = textwrap.wrap(f"Given {', '.join(whole)}{more}", 72, break_on_hyphens=False)
         yield from (line.replace("\0", " ") for line in lines)
+    if 0 < sum(not network.tables[v] for v in network.visible) < len(network.visible):
+        yield "Some variables have no probabilities yet"
     if shown < len(network.visible):
         yield f"{shown:,} of {len(network.visible):,} variables"

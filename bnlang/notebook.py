@@ -1,10 +1,10 @@
-"""What models and answers display in a notebook, and the `%%bn` cell. IPython is imported only by the cell."""
+"""What models and answers display in a notebook, and the `%%bn` cell."""
 
 from __future__ import annotations
 
 import keyword
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from bnlang import checker
@@ -66,16 +66,14 @@ def register(shell: Any) -> None:
         A cell that asks nothing shows its picture.
         """
         try:
-            _run_cell(line.split(), cell, shell.user_ns)
+            _run_cell(line.split(), cell, shell.user_ns, shell.display_pub.publish)
         except Error as problem:
             raise CellError(*problem.diagnostics) from None
 
     shell.register_magic_function(bn, "cell")
 
 
-def _run_cell(words: Sequence[str], cell: str, namespace: dict[str, Any]) -> None:
-    from IPython.display import display
-
+def _run_cell(words: Sequence[str], cell: str, namespace: dict[str, Any], show: Callable[[Bundle], None]) -> None:
     names = [word for word in words if word != "--exact"]
     if len(names) > 1 or any(not name.isidentifier() or keyword.iskeyword(name) for name in names):
         raise error("bad-option", f"`{' '.join(names)}` is not a name for a model", None, _USAGE)
@@ -91,12 +89,12 @@ def _run_cell(words: Sequence[str], cell: str, namespace: dict[str, Any]) -> Non
         model = Model(program)
         namespace.update(dict.fromkeys(names, model))
         if not program.asks:
-            display(model)
+            show({"text/plain": repr(model), **model_bundle(program)})
     held = 0
     for question in program.questions if program.network is not None else ():
         try:
             if result := Interpreter(program, Options(exact="--exact" in words)).run(question):
-                display({"text/plain": render_result(result, Style()), **result_bundle(result)}, raw=True)
+                show({"text/plain": render_result(result, Style()), **result_bundle(result)})
             else:
                 held += 1
         except Error as problem:

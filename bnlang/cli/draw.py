@@ -57,7 +57,7 @@ def run(options: argparse.Namespace, console: Console) -> int:
 
 def _format(options: argparse.Namespace) -> str:
     output, named, refuse = options.output, format_of(options.output), options.parser.error
-    format: str = options.format or named
+    format: str = options.format or named or ""
     if output == "-" and not format:
         refuse("name a file, as in `-o net.svg`, or a format to print, as in `--format dot`")
     if output == "-" and format not in TEXT_FORMATS:

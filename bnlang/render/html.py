@@ -11,7 +11,7 @@ from bnlang.interpreter import Distribution, MarginalSet, Result, World
 from bnlang.network import Network
 from bnlang.render.diagnostics import render_diagnostic
 from bnlang.render.style import Style, inert
-from bnlang.render.text import number_text, render_result, estimate_note
+from bnlang.render.text import estimate_note, number_text, render_result
 
 _MOST_ROWS, _MOST_VARIABLES, _MOST_NAMES = 500, 20, 8
 _BAR_WIDTH = 160

@@ -9,16 +9,20 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from bnlang.render.picture.parts import COLOURS, FAINT, INK, LINE, RULE, TRACK, Bar, Grid, Node, Picture
+from bnlang.render.style import width
 
+_FONT = 'fontname="Helvetica,Arial,sans-serif", fontsize=11'
 _BAR_WIDTH, _BAR_HEIGHT = 56, 9
 # More loose ends than this on one node are set in several tiers.
 _TIER = 8
 
 
 def write(picture: Picture, background: str) -> str:
+    # Edges need room to pass between tables.
+    gap = 0.6 if any(node.table for node in picture.nodes.values()) else 0.45
     lines = [
-        f'graph [bgcolor="{background}", pad=0.15, nodesep=0.35, ranksep=0.45, fontname=Helvetica, fontsize=11]',
-        f'node [shape=plain, fontname=Helvetica, fontsize=11, fontcolor="{INK}"]',
+        f'graph [bgcolor="{background}", pad=0.15, nodesep=0.35, ranksep={gap}, {_FONT}]',
+        f'node [shape=plain, {_FONT}, fontcolor="{INK}"]',
         f'edge [color="{LINE}", penwidth=1.4, arrowsize=0.8]',
         *_statements(picture),
     ]
@@ -39,7 +43,7 @@ def _statements(picture: Picture) -> Iterator[str]:
     for chain in picture.chains:
         yield "{ rank=same; " + " ".join(f'"{ids[v]}"' for v in chain) + " }"
         for before, after in pairwise(chain):
-            if before not in (parent for parent, child in picture.edges if child == after):  # cut by `do`
+            if picture.nodes[after].role == "set":  # it keeps its place in time, though `do` has cut the edge
                 yield f'"{ids[before]}" -> "{ids[after]}" [style=invis]'
     timed = chained | {child for parent, child in picture.edges if parent in chained}
     for v, node in picture.nodes.items():
@@ -51,7 +55,8 @@ def _statements(picture: Picture) -> Iterator[str]:
             if v in timed:
                 yield f"{table} -> {card} {tie}" if v in chained else f"{card} -> {table} {tie}"
             else:
-                yield f'subgraph "cluster {ids[v]}" {{ peripheries=0; label=""; margin=4; {{ rank=same; {card} -> {table} {tie} }} }}'
+                pair = f"{{ rank=same; {card} -> {table} {tie} }}"
+                yield f'subgraph "cluster {ids[v]}" {{ peripheries=0; label=""; margin=4; {pair} }}'
 
 
 def _tiers(picture: Picture) -> Iterator[int]:
@@ -75,18 +80,20 @@ def _beyond(id: str, node: Node) -> Iterator[str]:
 def _card(node: Node) -> str:
     colours = COLOURS[node.role]
     title = f'<font point-size="12"><b>{_text(node.title)}</b></font>'
+    # Room to spare, since the viewer of an SVG may have wider fonts than those that it was laid out with.
+    room = f'width="{max(56, 16 + 7 * width(node.title))}"'
     frame = f'color="{colours.border}" cellborder="0" cellspacing="0"'
     if not node.bars:
         style = "rounded,dashed" if node.role == "blank" else "rounded"
-        cell = f'<td cellpadding="8" width="56">{title}</td>'
+        cell = f'<td cellpadding="8" {room}>{title}</td>'
         return f'<table {frame} style="{style}" bgcolor="{colours.heading}"><tr>{cell}</tr></table>'
     rows = "".join(
-        f'<tr><td align="left">{_text(bar.label)}</td><td width="{_BAR_WIDTH + 4}">{_bar(bar, colours.bar)}</td>'
+        f'<tr><td align="left">{_text(bar.label)}</td><td width="{_BAR_WIDTH + 10}">{_bar(bar, colours.bar)}</td>'
         f'<td align="right" width="40">{_text(bar.percentage)}</td></tr>'
         for bar in node.bars
     )
     return (
-        f'<table {frame} bgcolor="white" cellpadding="4"><tr><td bgcolor="{colours.heading}">{title}</td></tr>'
+        f'<table {frame} bgcolor="white" cellpadding="4"><tr><td {room} bgcolor="{colours.heading}">{title}</td></tr>'
         f'<tr><td><table border="0" cellspacing="0" cellpadding="2">{rows}</table></td></tr></table>'
     )
 
@@ -94,9 +101,9 @@ def _card(node: Node) -> str:
 def _bar(bar: Bar, colour: str) -> str:
     length = bar.length(_BAR_WIDTH)
     cells = "".join(
-        f'<td fixedsize="true" width="{width}" height="{_BAR_HEIGHT}" bgcolor="{fill}"></td>'
-        for width, fill in ((length, colour), (_BAR_WIDTH - length, TRACK))
-        if width
+        f'<td fixedsize="true" width="{part}" height="{_BAR_HEIGHT}" bgcolor="{fill}"></td>'
+        for part, fill in ((length, colour), (_BAR_WIDTH - length, TRACK))
+        if part
     )
     size = f'fixedsize="true" width="{_BAR_WIDTH}" height="{_BAR_HEIGHT}"'
     return f'<table {size} border="0" cellspacing="0" cellpadding="0"><tr>{cells}</tr></table>'
@@ -124,5 +131,5 @@ def _note(lines: Sequence[str], size: int) -> str:
 
 
 def _text(text: str) -> str:
-    """Graphviz reads a label as XML, then replaces escapes such as `\\N`, then decodes entities once more."""
-    return html.escape(text.replace("&", "&amp;").replace("\\", "\\\\")).replace("]", "&#93;")
+    """Graphviz reads a label as XML, and then replaces escapes such as `\\N`."""
+    return html.escape(text.replace("\\", "\\\\")).replace("]", "&#93;")

@@ -34,7 +34,7 @@ def percentage(share: Number, rest: Number) -> str:
     if rest < 1e-6:
         return ">99.9999%"
     if rest < 0.01:
-        return f"{100 * (1 - float(rest)):.{min(4, -1 - math.floor(math.log10(rest)))}f}%"
+        return f"{round(100 * (1 - float(rest)), min(4, -1 - math.floor(math.log10(rest))))}%"
     return f"{100 * float(share):.1f}%"
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bnlang import limits
 from bnlang.render.picture.parts import AROUND_HINT, COLOURS, FAINT, INK, RULE, Grid, Node, Picture
@@ -12,12 +12,16 @@ _BAR_WIDTH = 10
 # Past these, Mermaid draws an error message instead.
 _MOST_CHARACTERS, _MOST_LINKS = 50_000, 500
 # Marks of Mermaid, Markdown, HTML or TeX. A line with `direction TB` anywhere in it is taken for a statement.
-_SPECIAL = re.compile(r"[^\w .,=%…−]|_|(?<=direction) |(?<=www)\.")
+_SPECIAL = re.compile(r"[^\w .,=%()…−]|_|(?<=direction) |(?<=www)\.")
+# Mermaid finds `$$`, `\n`, `\\` and `fa:fa-…` even in escaped text, so an invisible word joiner parts them.
+_AFTER_ESCAPES = re.compile(r"(?<=\$)(?=\$)|(?<=\\)(?=[n\\])|(?<=:)(?=fa-)")
+# A line of a node is not to be wrapped.
+_OPENING = "---\nconfig:\n  flowchart:\n    wrappingWidth: 800\n---\nflowchart TB\n"
 
 
 def write(picture: Picture) -> str:
     links = list(_links(picture))
-    text = "flowchart TB\n" + "".join(f"  {line}\n" for line in (*_nodes(picture), *links, *_classes(picture)))
+    text = _OPENING + "".join(f"  {line}\n" for line in (*_nodes(picture), *links, *_classes(picture)))
     limits.require(len(links), _MOST_LINKS, "edges for Mermaid", None, AROUND_HINT)
     limits.require(len(text), _MOST_CHARACTERS, "characters for Mermaid", None, AROUND_HINT)
     return text
@@ -58,13 +62,15 @@ def _card(node: Node) -> str:
 
 
 def _grid(grid: Grid) -> str:
-    def row(tag: str, texts: list[str]) -> str:
-        return "<tr>" + "".join(f"<{tag}>{_text(text)}</{tag}>" for text in texts) + "</tr>"
+    """Rows as in a `.bn` table, since Mermaid does not take HTML tables everywhere."""
 
-    title = f"<caption>{_text(grid.title)}</caption>" if grid.title else ""
-    rows = row("th", [*grid.header]) + "".join(row("td", [*texts]) for texts in grid.rows)
-    return f"<table cellpadding='3'>{title}{rows}</table>"
+    def line(texts: Sequence[str]) -> str:
+        sides = texts[: grid.conditions], texts[grid.conditions :]
+        return _text(": ".join(", ".join(side) for side in sides if side))
+
+    heading = [_text(grid.title)] * bool(grid.title) + [line(grid.header)]
+    return "<br/>".join([*(f"<b>{text}</b>" for text in heading), *map(line, grid.rows)])
 
 
 def _text(text: str) -> str:
-    return _SPECIAL.sub(lambda match: f"#{ord(match[0])};", text)
+    return _SPECIAL.sub(lambda match: f"#{ord(match[0])};", _AFTER_ESCAPES.sub("\u2060", text))
