@@ -3,19 +3,15 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from functools import cache
-from typing import TYPE_CHECKING, TypeVar
+from types import ModuleType
+from typing import Any
 
 from bnlang.inference import cost
-from bnlang.inference.backend import Backend, Evidence, Joint, Likeliest, Marginals, Options
+from bnlang.inference.backend import Evidence, Joint, Likeliest, Marginals, Options
 from bnlang.inference.enumeration import Enumeration, separately
 from bnlang.network import Network
-
-if TYPE_CHECKING:
-    from bnlang.inference.elimination import Elimination
-
-Answer = TypeVar("Answer")
 
 # Importing numpy takes several times as long as this, but it is done once for all the questions of a run.
 _WITHOUT_NUMPY_SECONDS = 0.01
@@ -26,48 +22,44 @@ _PATIENCE_SECONDS = 0.2
 class Auto:
     def __init__(self, options: Options) -> None:
         self.options = options
-        self._enumeration = Enumeration(options)
 
     def joint(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Joint:
-        return self._answer(lambda way: way.joint(network, targets, evidence), network, lambda: [targets], evidence)
+        answer: Joint = self._answer("joint", network, targets, evidence)
+        return answer
 
     def marginals(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Marginals:
-        return self._answer(
-            lambda way: way.marginals(network, targets, evidence),
-            network,
-            lambda: separately(targets, evidence),
-            evidence,
-        )
+        answer: Marginals = self._answer("marginals", network, targets, evidence)
+        return answer
 
     def most_likely(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Likeliest:
-        return self._answer(
-            lambda way: way.most_likely(network, targets, evidence), network, lambda: [targets], evidence
-        )
+        answer: Likeliest = self._answer("most_likely", network, targets, evidence)
+        return answer
 
-    def _answer(
-        self,
-        ask: Callable[[Backend], Answer],
-        network: Network,
-        questions: Callable[[], Iterable[Sequence[int]]],
-        evidence: Evidence,
-    ) -> Answer:
-        def enumerable(seconds: float) -> bool:
-            seconds = min(seconds, self.options.max_seconds)
-            estimate = self._enumeration.estimate(network, questions(), evidence, seconds)
-            return estimate.seconds < seconds and estimate.bytes <= cost.memory_limit(self.options, estimate.bytes)
-
-        if "numpy" not in sys.modules and enumerable(_WITHOUT_NUMPY_SECONDS):
-            return ask(self._enumeration)
+    def _answer(self, method: str, *question: Any) -> Any:
+        options = self.options
+        if "numpy" not in sys.modules and self._enumerable(_WITHOUT_NUMPY_SECONDS, method, *question):
+            return getattr(Enumeration(options), method)(*question)
+        small, elimination = _with_numpy()
+        if len(question[0]) <= small.VARIABLES and not options.exact and (answer := getattr(small, method)(*question)):
+            return answer
         try:
-            return ask(_elimination()(self.options, _PATIENCE_SECONDS))
+            return getattr(elimination.Elimination(options, _PATIENCE_SECONDS), method)(*question)
         except cost.Slow as slow:
-            seconds = slow.seconds
-        return ask(self._enumeration if enumerable(seconds) else _elimination()(self.options))
+            way = Enumeration if self._enumerable(slow.seconds, method, *question) else elimination.Elimination
+        return getattr(way(options), method)(*question)
+
+    def _enumerable(
+        self, seconds: float, method: str, network: Network, targets: Sequence[int], evidence: Evidence
+    ) -> bool:
+        """Whether enumeration is within the limits, and quicker than these seconds."""
+        seconds = min(seconds, self.options.max_seconds)
+        questions = separately(targets, evidence) if method == "marginals" else [targets]
+        estimate = Enumeration(self.options).estimate(network, questions, evidence, seconds)
+        return estimate.seconds < seconds and estimate.bytes <= cost.memory_limit(self.options, estimate.bytes)
 
 
 @cache
-def _elimination() -> type[Elimination]:
-    """The backend that needs numpy, imported when it is first wanted."""
-    from bnlang.inference.elimination import Elimination
+def _with_numpy() -> tuple[ModuleType, ModuleType]:
+    from bnlang.inference import elimination, small
 
-    return Elimination
+    return small, elimination

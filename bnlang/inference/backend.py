@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
+from itertools import starmap
 from typing import NamedTuple, Protocol
 
 from bnlang.diagnostics import Error, error
@@ -114,6 +115,13 @@ def tie_penalty(position: int, state: int) -> float:
     differ: the winner then depends on no backend, order of elimination or limit on memory.
     """
     return (1 + 2 / (position + 1) + math.sqrt(position**3 + 2) % 1 / 2) * math.log2(1 + state)
+
+
+def first_of_ties(shortfalls: Mapping[tuple[int, ...], float]) -> tuple[int, ...]:
+    """The best of some states of the targets, given the share by which each falls short of the likeliest."""
+    if len(shortfalls) == 1:
+        return next(iter(shortfalls))
+    return min(shortfalls, key=lambda states: shortfalls[states] / TIE + sum(starmap(tie_penalty, enumerate(states))))
 
 
 # In floats, each unit of penalty costs this share of the probability: more than rounding does, and too little to see.

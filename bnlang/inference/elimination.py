@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from bnlang.inference import cost, planner
+from bnlang.inference import cost, planner, small
 from bnlang.inference.arithmetic import FLOATS, INTEGERS, SOUND, WIDE, Array, Floats, Ranked, Underflow
 from bnlang.inference.backend import (
     TIE,
@@ -37,7 +37,6 @@ from bnlang.numbers import Number, Rounded, rounded
 
 Answer = TypeVar("Answer")
 
-_EVERYTHING = itertools.repeat(slice(None))
 # Shorter work reports no progress.
 _LONG_SECONDS = 0.3
 
@@ -51,7 +50,7 @@ class Elimination:
     def joint(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Joint:
         question = Question("joint", tuple(targets), frozenset(evidence), self.options.exact)
         (work,) = self._prepare(network, question, evidence)
-        cells, total = work.attempt(_joint)
+        cells, total = work.at_once() or work.attempt(_joint)
         for place, target in enumerate(targets) if len(work.task.open) < len(targets) else ():
             if target in evidence:  # every other state of it has probability 0
                 block = math.prod(network.sizes[v] for v in targets[place + 1 :] if v not in evidence)
@@ -107,6 +106,16 @@ class Work:
         self.exact = ExactTables(network, task, evidence, options) if options.exact else None
         self.numbers: Floats = INTEGERS if self.exact else FLOATS
 
+    def at_once(self) -> tuple[list[Number], Fraction] | None:
+        """A small joint and P(evidence), where they can be had without a plan."""
+        task = self.task
+        if not task.small:
+            return None
+        tables, whole = self._tables(task.whole + [family[-1] for family in task.cut], False), len(task.whole)
+        tables[whole:] = map(small.cut, tables[whole:], task.cut, itertools.repeat({**task.constant, **self.evidence}))
+        found = small.eliminate(tables, task.scopes, task.order.buckets, task.kept)
+        return found and (list(found.cells), found.evidence)
+
     def attempt(self, compute: Callable[[Work], Answer]) -> Answer:
         """`compute` in the quickest numbers that are right for it."""
         with Underflow() as self.underflow:
@@ -127,12 +136,11 @@ class Work:
         task, numbers, tick = self.task, self.numbers, self._ticker()
         folded, cut = task.folded.get((numbers, maximise)) or self._fold(maximise, tick)
         states = {**task.constant, **self.evidence}
-        state, whole = states.get, len(task.whole)
         for choice in itertools.product(*[range(task.sizes[v]) for v in task.sliced]) if task.sliced else [()]:
             states.update(zip(task.sliced, choice))
             varying = {
-                factor: table[(*map(state, family, _EVERYTHING), ...)]
-                for factor, family, table in zip(itertools.count(whole), task.cut, cut)
+                factor: small.cut(table, family, states)
+                for factor, family, table in zip(itertools.count(len(task.whole)), task.cut, cut)
             }
             run = Run(task.program, folded, varying, self.underflow, tick)
             yield states, run

@@ -15,15 +15,14 @@ from typing import Any
 
 from bnlang.inference import cost
 from bnlang.inference.backend import (
-    TIE,
     Evidence,
     Joint,
     Likeliest,
     Marginals,
     Options,
     certain,
+    first_of_ties,
     impossible,
-    tie_penalty,
 )
 from bnlang.network import Network, Table
 from bnlang.numbers import Number, Rounded, rounded
@@ -61,16 +60,11 @@ class Enumeration:
         self._require(network, [targets], evidence)
         weights, total = self._weights(network, targets, evidence)
         top = max(weights.values())
-
-        def loss(states: States) -> float:
-            penalty = sum(itertools.starmap(tie_penalty, enumerate(states)))
-            return (
-                penalty + float(_FLOATS.divide(top - weights[states], top)) / TIE
-                if isinstance(top, Decimal)
-                else penalty
-            )
-
-        best = min((s for s in weights if weights[s] == top or not self.options.exact), key=loss)
+        if self.options.exact:
+            best = first_of_ties({states: 0 for states, weight in weights.items() if weight == top})
+        else:
+            shortfalls = {states: 1 - float(_FLOATS.divide(weight, top)) for states, weight in weights.items()}
+            best = first_of_ties({states: share for states, share in shortfalls.items() if share < 0.001})
         return Likeliest(best, self._share(weights[best], total))
 
     def estimate(

@@ -117,9 +117,10 @@ def _peel(graph: Graph, free: set[int], sizes: Sizes, shallow: bool) -> list[Buc
     pending = free
     while pending:
         if shallow and len(graph) < 8 and math.prod(map(size, graph)) <= _TINY:
-            everything = set(graph)
-            _connect(graph, everything)
-            return [*buckets, _remove(graph, everything, free)]
+            # Only what the free variables touch, so that every variable of a bucket is in one of its factors.
+            clique = set().union(*map(neighbours, free))
+            _connect(graph, clique)
+            return [*buckets, _remove(graph, clique, free)]
         touched: set[int] = set()
         for variable in sorted(pending):
             if variable in touched:

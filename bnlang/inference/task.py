@@ -19,6 +19,9 @@ from bnlang.inference.plan import Plan
 from bnlang.inference.program import Folded, Program
 from bnlang.network import Network
 
+# A joint is worked out without a plan if it has at most so many factors, and so many cells for each.
+_SMALL_FACTORS, _SMALL_CELLS = 256, 300
+
 WORK = "exact inference"
 WAYS_OUT = (
     "ask about fewer variables, or observe more of those that link the network together",
@@ -85,6 +88,12 @@ class Task:
         else:
             summed = graph.keys() - self.maximised - set(self.kept) if self.maximised or self.kept else graph.keys()
             self.order = ordering.find(graph, [summed, self.maximised], sizes, search, shallow=not question.exact)
+        self.small = (
+            kind == "joint"
+            and self._fuses
+            and len(self.scopes) <= _SMALL_FACTORS
+            and self.order.cells + math.prod([sizes[v] for v in self.kept]) <= _SMALL_CELLS * len(self.scopes)
+        )
         self.passes = math.prod([sizes[v] for v in sliced])
         self._estimates: dict[Floats, cost.Estimate] = {}
         # The work that needs no evidence, for a sum and for a maximum. It is kept if it is small.
@@ -132,7 +141,7 @@ class Task:
     def estimate(self, numbers: Floats) -> cost.Estimate:
         if numbers not in self._estimates:
             kind, cells = self.question.kind, self.order.cells
-            if cells > BEYOND_REACH:
+            if cells > BEYOND_REACH or self.small:
                 seconds = min(cells, 10**300) * numbers.cell_seconds
             else:
                 seconds = self.plan.seconds(numbers.cell_seconds, numbers.term_seconds) * self.passes

@@ -8,13 +8,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bnlang.diagnostics import ImpossibleEvidence
-from bnlang.inference import Options, backend, plan, planner
+from bnlang.inference import Options, backend, plan, planner, task
 from bnlang.inference.arithmetic import FLOATS
 from bnlang.inference.task import Question, Task
 from bnlang.numbers import is_exact
 from tests.inference.networks import brute_force, close, network, problems, random_network, table
 
-WAYS = [Options(name, exact) for name in ("enumeration", "elimination") for exact in (False, True)]
+WAYS = [Options(name, exact) for name in ("enumeration", "elimination", "auto") for exact in (False, True)]
 # With no buckets fused, with some, and with all.
 FUSED = st.sampled_from([0, 6, 512])
 seeded = settings(max_examples=150, derandomize=True, deadline=None, database=None)
@@ -34,6 +34,7 @@ def test_joints_and_marginals(problem, fused):
     total = sum(cells.values())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(plan, "_FUSED_CELLS", fused)
+        patch.setattr(task, "_SMALL_CELLS", 300 * (len(targets) % 2))
         for options in WAYS:
             engine = backend(options)
             if not total:
@@ -73,9 +74,9 @@ def test_slicing_changes_no_answer(seed):
     for kind, targets in ("marginals", range(28)), ("joint", net.order[-6:-3]), ("likeliest", range(28)):
         question = Question(kind, tuple(targets), frozenset(evidence))
         tasks = planner.tasks(net, question, Options())
-        room = max(Task(net, task.question, task).estimate(FLOATS).bytes for task in tasks) * 0.7
+        room = max(Task(net, part.question, part).estimate(FLOATS).bytes for part in tasks) * 0.7
         tight = Options("elimination", max_memory=int(room))
-        assert any(task.within(net, tight, FLOATS).sliced for task in tasks)
+        assert any(part.within(net, tight, FLOATS).sliced for part in tasks)
         free, sliced = backend(Options("elimination")), backend(tight)
         if kind == "marginals":
             found, expected = (engine.marginals(net, targets, evidence).rows for engine in (sliced, free))
