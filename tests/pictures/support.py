@@ -47,3 +47,13 @@ def chain(length):
         X[1] ~ 0.5
         for t in 2..{length} {{ X[t] ~ if X[t-1] then 0.9 else 0.1 }}
     """
+
+
+def lattice(side=8):
+    """A small picture whose posteriors would take years."""
+    cells = [(x, y) for x in range(side) for y in range(side)]
+    lines = [f"variable {', '.join(f'C{x}_{y}' for x, y in cells)}: 1..40"]
+    for x, y in cells:
+        table = f"P(C{x}_{y} | C{x - 1}_{y}, C{x}_{y - 1}) {{ 1, 1: uniform(1..2); else: uniform }}"
+        lines.append(table if x and y else f"C{x}_{y} ~ uniform")
+    return "\n".join(lines)

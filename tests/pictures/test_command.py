@@ -9,7 +9,7 @@ import pytest
 import bnlang
 from bnlang import extras, limits
 from bnlang.render.picture import render
-from tests.pictures.support import MODELS, chain, edges, svg_words
+from tests.pictures.support import MODELS, chain, edges, lattice, svg_words
 
 BURGLARY = MODELS / "burglary.bn"
 
@@ -145,8 +145,8 @@ def test_a_slow_layout_is_given_up(graphviz):
 
 
 def test_costly_posteriors_are_left_out_with_a_warning(cli, monkeypatch):
-    monkeypatch.setattr(limits, "PICTURE_SECONDS", 1e-12)
-    status, out, err = cli("draw", BURGLARY, "--format", "dot")
+    monkeypatch.setattr(limits, "PICTURE_SECONDS", 1)
+    status, out, err = cli("draw", "-", "--format", "dot", source=lattice())
     assert status == 0
     assert "warning[too-costly]: the posteriors are left out" in err
     assert "too costly to show" in out
@@ -166,7 +166,7 @@ def test_without_the_extra(cli, monkeypatch, tmp_path):
     [
         (None, 'pip install ".[draw]"'),
         ({"url": "file:///src/bn", "dir_info": {}}, 'pip install "bnlang[draw] @ file:///src/bn"'),
-        ({"url": "file:///src/bn", "dir_info": {"editable": True}}, 'pip install -e "bnlang[draw] @ file:///src/bn"'),
+        ({"url": "file:///src/bn", "dir_info": {"editable": True}}, 'pip install -e "/src/bn[draw]"'),
         (
             {"url": "https://example.org/bn.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
             'pip install "bnlang[draw] @ git+https://example.org/bn.git@abc"',
@@ -175,5 +175,5 @@ def test_without_the_extra(cli, monkeypatch, tmp_path):
 )
 def test_the_install_command_names_where_this_copy_came_from(monkeypatch, origin, command):
     installed = SimpleNamespace(read_text=lambda _: origin and json.dumps(origin))
-    monkeypatch.setattr(extras, "distributions", lambda name: [installed])
+    monkeypatch.setattr("importlib.metadata.distributions", lambda name: [installed])
     assert f"`{command}`" in str(extras.missing_extra("draw", "a picture"))

@@ -7,8 +7,7 @@ from xml.etree import ElementTree
 import pytest
 
 import bnlang
-from bnlang import notebook
-from tests.pictures.support import MODELS, chain, svg_words
+from tests.pictures.support import MODELS, chain, lattice, svg_words
 
 COIN = "variable Coin: heads, tails\nCoin ~ [0.25, 0.75]\n"
 
@@ -146,11 +145,10 @@ def test_a_huge_model_displays_as_a_list():
     assert "model.draw(around=" in shown
 
 
-def test_a_costly_model_displays_without_bars(monkeypatch):
+def test_a_costly_model_displays_without_bars():
     pytest.importorskip("pygraphviz", reason="needs the draw extra")
-    monkeypatch.setattr(notebook, "_INFERENCE_SECONDS", 1e-12)
-    shown = svg_words(bnlang.loads(COIN)._repr_mimebundle_()["image/svg+xml"])
-    assert shown == {"Coin": ["Coin"], None: ["The posteriors are too costly to show"]}
+    shown = svg_words(bnlang.loads(lattice())._repr_mimebundle_()["image/svg+xml"])
+    assert (shown["C7_7"], shown[None]) == (["C7_7"], ["The posteriors are too costly to show"])
 
 
 def test_displays_without_the_extra(monkeypatch):
