@@ -43,7 +43,7 @@ def backend(options: Options) -> Backend:
 
 
 def estimate(network: Network, options: Options) -> Estimate:
-    """The width, time and memory of all marginals by elimination, before any slicing. It needs no tables."""
+    """The width, time and memory of all marginals by elimination. It needs no tables."""
     from bnlang.inference import planner
 
     return planner.estimate(network, options)

@@ -221,7 +221,7 @@ class _Batch:
         if not len(rows):
             return
         sizes, chunk, progress = self.sizes, self._chunk(numbers), self.options.progress
-        meter = cost.Meter(progress, len(rows)) if progress and self._seconds * len(rows) > 0.3 else None
+        meter = cost.Meter(progress, len(rows)) if progress and self._seconds * len(rows) > cost.LONG_SECONDS else None
         folded, tables = self._fold(network, numbers)
         for start in range(0, len(rows), chunk):
             part = rows[start : start + chunk]

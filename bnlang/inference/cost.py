@@ -11,10 +11,20 @@ from typing import NamedTuple
 from bnlang.diagnostics import Error, error
 from bnlang.inference.backend import Options
 
+# Shorter work reports no progress.
+LONG_SECONDS = 0.3
 # No machine is asked whether it has this much to spare.
 _SLIGHT_BYTES = 2**25
-_TIMES = (("years", 365.25 * 86400), ("days", 86400), ("hours", 3600), ("minutes", 60), ("seconds", 1))
+_TIMES = (
+    ("years", 365.25 * 86400),
+    ("days", 86400),
+    ("hours", 3600),
+    ("minutes", 60),
+    ("seconds", 1),
+    ("milliseconds", 1e-3),
+)
 _SIZES = (("TB", 1e12), ("GB", 1e9), ("MB", 1e6), ("kB", 1e3), ("bytes", 1))
+_MEMBERSHIP = "/proc/self/cgroup"
 # The files of a control group's limit and of its use, in version 2 and in version 1.
 _CONTROL_GROUPS = {
     "": ("/sys/fs/cgroup", "memory.max", "memory.current"),
@@ -27,9 +37,6 @@ class Estimate(NamedTuple):
     bytes: float
     # The most variables that meet in one step, less one.
     width: int = 0
-
-    def __str__(self) -> str:
-        return f"{duration(self.seconds)} and {size(self.bytes)}"
 
 
 class Slow(Exception):
@@ -66,7 +73,7 @@ def size(count: float) -> str:
 def _amount(amount: float, units: tuple[tuple[str, float], ...]) -> str:
     name, unit = next((unit for unit in units if amount >= unit[1]), units[-1])
     number = float(f"{min(amount, 1e300) / unit:.2g}")
-    return f"{number:,g} {name.removesuffix('s') if number == 1 else name}".replace("e+", "e")
+    return f"{number:,g} {name.removesuffix('s') if number == 1 else name}".replace("e+0", "e").replace("e+", "e")
 
 
 def memory_limit(options: Options, wanted: float = math.inf) -> float:
@@ -82,7 +89,7 @@ def _available() -> int:
 
     free = [psutil.virtual_memory().available]
     with suppress(OSError):
-        for line in _read("/proc/self/cgroup").splitlines():
+        for line in _read(_MEMBERSHIP).splitlines():
             _, controller, group = line.split(":", 2)
             if controller in _CONTROL_GROUPS:
                 root, limit, used = _CONTROL_GROUPS[controller]

@@ -37,9 +37,6 @@ from bnlang.numbers import Number, Rounded, rounded
 
 Answer = TypeVar("Answer")
 
-# Shorter work reports no progress.
-_LONG_SECONDS = 0.3
-
 
 class Elimination:
     """Given some `patience` in seconds, it raises `Slow` before longer work, so that another way can be weighed."""
@@ -165,7 +162,7 @@ class Work:
         task, whole = self.task, len(self.task.whole)
         tables = self._tables(task.whole + [family[-1] for family in task.cut], maximise)
         folded = task.program.fold(self.numbers, tables, maximise, tick), tables[whole:]
-        if task.estimate(self.numbers).bytes <= planner.FOLDED_BYTES and not self.exact:
+        if task.estimate(self.numbers).bytes * self.part[1] <= planner.FOLDED_BYTES and not self.exact:
             task.folded[self.numbers, maximise] = folded
         return folded
 
@@ -183,7 +180,7 @@ class Work:
 
     def _ticker(self) -> Tick | None:
         task, progress = self.task, self.options.progress
-        if not progress or task.estimate(self.numbers).seconds * self.part[1] < _LONG_SECONDS:
+        if not progress or task.estimate(self.numbers).seconds * self.part[1] < cost.LONG_SECONDS:
             return None
         program, (place, count) = task.program, self.part
         sweeps = [

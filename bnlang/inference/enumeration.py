@@ -143,10 +143,12 @@ def _relevant(network: Network, targets: Sequence[int], evidence: Evidence) -> l
 
 
 def _size(network: Network, order: list[int], evidence: Evidence) -> tuple[float, float]:
-    """At most how many branches the tree of worlds has, and how many leaves."""
+    """At most how many branches the tree of worlds has, with rows to read counted in, and how many leaves."""
     branches, worlds = 0.0, 1.0
     for variable in order:
-        if variable not in evidence and not network.table(variable).deterministic:
+        table = network.table(variable)
+        branches += min(worlds, math.prod(table.shape[:-1])) * (2 + table.shape[-1] / 8)
+        if variable not in evidence and not table.deterministic:
             worlds *= network.sizes[variable]
         branches += worlds
     return branches, worlds

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -16,8 +17,8 @@ from bnlang.numbers import Rounded
 
 _WORK = "exact arithmetic"
 _HINT = "leave out `--exact`"
-_FRACTION_SECONDS = 5e-6
-_FRACTION_BYTES = 150
+_FRACTION_SECONDS = 3e-6
+_FRACTION_BYTES = 100
 
 
 class _Scaled(NamedTuple):
@@ -73,9 +74,11 @@ class ExactTables:
 
 
 def _scaled(table: Table) -> _Scaled:
+    # Most cells of a large table are the same few objects.
     cells = table.fractions.ravel().tolist()
-    ratios = [cell.as_integer_ratio() for cell in cells]
-    denominator = math.lcm(*{bottom for _, bottom in ratios})
-    numerators = np.array([top and top * (denominator // bottom) for top, bottom in ratios], dtype=object)
-    rounded = np.array([type(cell) is Rounded for cell in cells])
+    distinct = dict(zip(map(id, cells), cells))
+    denominator = math.lcm(*{cell.denominator for cell in distinct.values()})
+    places = np.fromiter(map(dict(zip(distinct, count())).__getitem__, map(id, cells)), np.intp, len(cells))
+    numerators = np.array([p.numerator * (denominator // p.denominator) for p in distinct.values()], object)[places]
+    rounded = np.array([type(cell) is Rounded for cell in distinct.values()])[places]
     return _Scaled(numerators.reshape(table.shape), denominator, rounded.reshape(table.shape))

@@ -16,7 +16,9 @@ from typing import NamedTuple
 import numpy as np
 
 from bnlang.inference.arithmetic import Array, Floats
-from bnlang.inference.plan import Plan
+from bnlang.inference.plan import FUSED_CELLS, Plan
+
+_COUNTING = np.arange(FUSED_CELLS, dtype=np.int16)
 
 
 class Level(NamedTuple):
@@ -149,7 +151,7 @@ def _spread(dims: tuple[int, ...], *axes: int) -> tuple[Array, int]:
     for axis in reversed(axes):
         strides[axis] = 2 * length
         length *= dims[axis]
-    return np.ndarray(dims, np.int16, np.arange(length, dtype=np.int16), 0, strides).ravel(), length
+    return np.ndarray(dims, np.int16, _COUNTING, 0, strides).ravel(), length
 
 
 def _pairs(links: list[list[tuple[Array, int, int]]]) -> list[tuple[Array, Array]]:

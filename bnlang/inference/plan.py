@@ -17,7 +17,7 @@ from bnlang.inference.ordering import Bucket, Scope, Sizes
 CASE = -1
 
 # Up to this many cells, a bucket costs less when fused than as steps of its own.
-_FUSED_CELLS = 512
+FUSED_CELLS = 512
 # Fusing takes memory for every cell. Past this many in all, it is kept for the very small.
 _FUSED_TOTAL = 2**21
 _ALWAYS_FUSED = 32
@@ -161,7 +161,7 @@ class Plan:
         axes = kept + gone
         dims = tuple(map(self.sizes.__getitem__, axes))
         cells = prod(dims)
-        if cells > (_FUSED_CELLS if self.fused_cells < _FUSED_TOTAL else _ALWAYS_FUSED):
+        if cells > (FUSED_CELLS if self.fused_cells < _FUSED_TOTAL else _ALWAYS_FUSED):
             return None
         try:
             level = max(map(self._levels.__getitem__, factors)) + 1

@@ -5,9 +5,10 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
-from bnlang.diagnostics import error
+from bnlang.diagnostics import LimitError, error
 from bnlang.inference import cost
 from bnlang.inference.arithmetic import FLOATS
 from bnlang.inference.backend import Options
@@ -36,6 +37,9 @@ def tasks(network: Network, question: Question, options: Options) -> list[Task]:
     cached = _cache.get(network, {}).get(key)
     if cached:
         return cached[0]
+    if len(network) > options.max_seconds * _FACTORS_A_SECOND:
+        planning = len(network.ancestors([*question.targets, *question.observed])) / _FACTORS_A_SECOND
+        cost.require(cost.Estimate(planning, 0), options, "planning exact inference", *question.ways_out)
     found = _plan(network, question, effort(options))
     weight = sum(
         [min(task.estimate(FLOATS).bytes, FOLDED_BYTES) + _FACTOR_BYTES * (8 + len(task.scopes)) for task in found]
@@ -51,16 +55,23 @@ def tasks(network: Network, question: Question, options: Options) -> list[Task]:
 
 def estimate(network: Network, options: Options) -> cost.Estimate:
     """The cost of all marginals, with no evidence."""
-    found = tasks(network, Question("marginals", tuple(network.visible), frozenset()), options)
-    costs = [task.estimate(FLOATS) for task in found]
-    return cost.Estimate(sum(c.seconds for c in costs), max(c.bytes for c in costs), max(task.width for task in found))
+    question = Question("marginals", tuple(network.visible), frozenset())
+    seconds = memory = 0.0
+    for task in tasks(network, question, options):
+        with suppress(LimitError):  # what would be refused is estimated as it stands
+            task = task.within(network, options, FLOATS)
+        seconds += task.estimate(FLOATS).seconds + len(task.scopes) / _FACTORS_A_SECOND
+        memory = max(memory, task.estimate(FLOATS).bytes)
+    # A task for exact work takes the network whole, and makes no bucket larger to save a step.
+    whole = Task(network, question._replace(exact=True), effort(options, uses=10))
+    return cost.Estimate(seconds, memory, whole.width)
 
 
 def effort(options: Options, uses: float = 1) -> Effort:
-    deadline = time.monotonic() + options.max_seconds
+    deadline = time.thread_time() + options.max_seconds
 
     def check() -> None:
-        if time.monotonic() > deadline:
+        if time.thread_time() > deadline:
             message = f"planning exact inference took longer than the limit of {cost.duration(options.max_seconds)}"
             raise error("too-costly", message, None, *WAYS_OUT)
 

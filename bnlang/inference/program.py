@@ -181,10 +181,9 @@ class Run:
                     gradient = _restored(gradient, plan.layouts[result])
                 if last:
                     gradient = np.ascontiguousarray(gradient.reshape(len(a), *b.shape[1:]))
-                    product, flip = numbers.matmul_last, (1, 0, 2)
                 else:
                     gradient = gradient.reshape(*a.shape[:2], -1)
-                    product, flip = numbers.matmul, (0, 2, 1)
+                product, flip = (numbers.matmul_last, (1, 0, 2)) if last else (numbers.matmul, (0, 2, 1))
                 for factor, value, other, partner, summed in (left, a, right, b, columns), (right, b, left, a, rows):
                     if factor in wanted:
                         least = 0.0

@@ -78,7 +78,9 @@ class Sampling:
             hints = ["raise `--samples`", "leave out `--backend sampling`, for an exact answer"]
             raise error("too-few-samples", message, None, *hints, *["the evidence may be impossible"] * (not total))
 
-        evidence_error = math.sqrt(max(1 / effective - 1 / samples, 0))
+        # As with the cells, equal weights show no error at all only where they cannot differ.
+        varies = any(parent not in evidence for variable in evidence for parent in network.parents[variable])
+        evidence_error = math.sqrt(max(1 / effective - 1 / samples, 0) + varies / samples**2)
         tallies = []
         for targets, weights, squared in zip(questions, sums, squares):
             open_cells = np.ones(1, bool)
@@ -96,7 +98,11 @@ class Sampling:
         chunk = min(max(_CHUNK_CELLS // (len(order) + 1), 256), 2**15)
         estimate = cost.Estimate(options.samples * len(order) * _DRAW_SECONDS, 0)
         cost.require(estimate, options, "sampling", "lower `--samples`")
-        meter = cost.Meter(options.progress, options.samples) if options.progress and estimate.seconds > 0.3 else None
+        meter = (
+            cost.Meter(options.progress, options.samples)
+            if options.progress and estimate.seconds > cost.LONG_SECONDS
+            else None
+        )
         sampler = Ancestral(network, np.random.default_rng(options.seed))
 
         @cache

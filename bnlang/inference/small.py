@@ -32,7 +32,7 @@ _WORLDS = 512
 
 def cut(table: Array, family: Scope, states: Evidence) -> Array:
     """The part of a table that agrees with the states."""
-    return table[(*map(states.get, family, _EVERYTHING), ...)]  # type: ignore[no-any-return]
+    return table[(*map(states.get, family, _EVERYTHING), ...)]
 
 
 def eliminate(tables: list[Array], scopes: Sequence[Scope], buckets: Sequence[Bucket], kept: Scope) -> Joint | None:
@@ -135,5 +135,5 @@ def _projection(*sizes: int) -> tuple[Array, Array, list[slice]]:
     starts = list(accumulate(sizes, initial=0))
     owners = np.arange(len(sizes)).repeat(sizes)
     worlds = np.indices(sizes).reshape(len(sizes), math.prod(sizes))
-    states = worlds[owners].T == [state for size in sizes for state in range(size)]
+    states = np.equal(worlds[owners].T, [state for size in sizes for state in range(size)])
     return states.astype(float), np.equal.outer(owners, owners).astype(float), list(map(slice, starts, starts[1:]))

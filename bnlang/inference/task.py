@@ -21,6 +21,7 @@ from bnlang.network import Network
 
 # A joint is worked out without a plan if it has at most so many factors, and so many cells for each.
 _SMALL_FACTORS, _SMALL_CELLS = 256, 300
+_LARGE_CELLS = 2**21
 
 WORK = "exact inference"
 WAYS_OUT = (
@@ -94,6 +95,11 @@ class Task:
             and len(self.scopes) <= _SMALL_FACTORS
             and self.order.cells + math.prod([sizes[v] for v in self.kept]) <= _SMALL_CELLS * len(self.scopes)
         )
+        # Large tables take memory as arrays, and again when they are laid out for a step.
+        self.table_bytes = 0
+        if search.table_bytes if isinstance(search, Task) else self.order.cells > _LARGE_CELLS:
+            volumes = {network.tables[v] or v: math.prod([sizes[u] for u in (*parents[v], v)]) for v in relevant}
+            self.table_bytes = 16 * sum(volumes.values())
         self.passes = math.prod([sizes[v] for v in sliced])
         self._estimates: dict[Floats, cost.Estimate] = {}
         # The work that needs no evidence, for a sum and for a maximum. It is kept if it is small.
@@ -147,7 +153,7 @@ class Task:
                 seconds = self.plan.seconds(numbers.cell_seconds, numbers.term_seconds) * self.passes
                 cells = self.plan.peak(len(self.whole), keeps=kind != "joint")
             sweeps = {"marginals": 3, "likeliest": 2}.get(kind, 1)
-            self._estimates[numbers] = cost.Estimate(seconds * sweeps, cells * numbers.cell_bytes)
+            self._estimates[numbers] = cost.Estimate(seconds * sweeps, cells * numbers.cell_bytes + self.table_bytes)
         return self._estimates[numbers]
 
     def within(self, network: Network, options: Options, numbers: Floats) -> Task:
@@ -159,10 +165,10 @@ class Task:
             estimate = task.estimate(numbers)
         while estimate.bytes > limit and estimate.seconds <= options.max_seconds and task.order.cells <= BEYOND_REACH:
             variable = task._heaviest()
-            if variable is None or self.question.kind == "draws":
+            if variable is None or self.question.kind == "draws" or task.table_bytes > limit:
                 break
             thinner = Task(network, self.question, task, (*task.sliced, variable))
-            if thinner.estimate(numbers).bytes > 0.98 * estimate.bytes:
+            if estimate.bytes - thinner.estimate(numbers).bytes < 0.02 * (estimate.bytes - task.table_bytes):
                 break
             task, estimate = thinner, thinner.estimate(numbers)
         if estimate.bytes > limit or estimate.seconds > options.max_seconds:

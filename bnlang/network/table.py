@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 # A row that is this close to 1 is left alone, so that a table written and read again has the same floats.
 _ROUNDING = 1e-14
+_ZERO = Fraction(0)
 
 
 class Table(ABC):
@@ -100,7 +101,16 @@ class RowTable(Table):
     def written(self) -> NDArray[Any]:
         import numpy as np
 
-        distinct = np.array([self._floats(row) for row in self.rows], dtype=float)
+        size = self.shape[-1]
+        if size <= 16:
+            distinct = np.array([self._floats(row) for row in self.rows], dtype=float)
+        else:  # most states of a long row have no weight
+            distinct = np.zeros((len(self.rows), size))
+            for floats, row in zip(distinct, self.rows):
+                if isinstance(row, Numerals):
+                    floats[:] = row.floats
+                else:
+                    floats.put(list(row), list(map(float, row.values())))
         return distinct.take(self.choice, axis=0).reshape(self.shape)
 
     def exact_row(self, index: int) -> Sequence[Fraction]:
@@ -108,6 +118,16 @@ class RowTable(Table):
         if isinstance(row, Numerals):
             return _scaled([Fraction(numeral.strip()) for numeral in row.text.split(",")])
         return _scaled([row.get(state, 0) for state in range(self.shape[-1])])
+
+    @cached_property
+    def fractions(self) -> NDArray[Any]:
+        import numpy as np
+
+        places = {int(row): index for index, row in enumerate(self.choice)}
+        distinct = np.empty((len(self.rows), self.shape[-1]), dtype=object)
+        for row, index in places.items():
+            distinct[row] = np.fromiter(self.exact_row(index), object, self.shape[-1])
+        return distinct.take(self.choice, axis=0).reshape(self.shape)
 
     def row(self, index: int) -> Sequence[float]:
         floats = self._floats(self.rows[self.choice[index]])
@@ -142,9 +162,14 @@ def _balanced(tables: Sequence[Table]) -> list[NDArray[Any]]:
     import numpy as np
 
     written = [table.written for table in tables]
-    cells = np.concatenate(written, axis=None) if len(written) > 1 else written[0].ravel()
-    widths = np.array([table.shape[-1] for table in tables]).repeat([a.size // a.shape[-1] for a in written])
-    sums = np.add.reduceat(cells, widths.cumsum() - widths)
+    if len(written) == 1:
+        cells, widths = written[0].ravel(), np.array(tables[0].shape[-1])
+        starts = np.arange(0, cells.size, tables[0].shape[-1])
+    else:
+        cells = np.concatenate(written, axis=None)
+        widths = np.array([table.shape[-1] for table in tables]).repeat([a.size // a.shape[-1] for a in written])
+        starts = widths.cumsum() - widths
+    sums = np.add.reduceat(cells, starts)
     off = abs(sums - 1) > _ROUNDING
     if np.count_nonzero(off):
         cells = cells / np.where(off, sums, 1).repeat(widths)
@@ -154,6 +179,6 @@ def _balanced(tables: Sequence[Table]) -> list[NDArray[Any]]:
 
 
 def _scaled(weights: Sequence[Rational]) -> list[Fraction]:
-    total = sum(weights, Fraction(0))
+    total = sum(filter(None, weights), _ZERO)
     share = Fraction(1) / total
-    return [share * weight for weight in weights]
+    return [share * weight if weight else _ZERO for weight in weights]

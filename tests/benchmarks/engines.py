@@ -1,7 +1,7 @@
 """bnlang and its peers behind one small interface, and evidence to ask them about.
 
 The peers are given the tables that bnlang read, since their own readers fail on some files and are slow on others.
-`start` is the step before the clock starts. Each question reads every number of its answer.
+`start` makes a fresh model before the clock starts. Each question reads every number of its answer.
 """
 
 import logging
@@ -68,12 +68,12 @@ def to_pyagrum(network):
 
 
 class PyAgrum:
-    def __init__(self, net, kind, threads):
-        self.net, self.kind, self.threads = net, kind, threads
+    def __init__(self, network, kind, threads):
+        self.network, self.kind, self.threads = network, kind, threads
         self.name = f"pyAgrum {kind.__name__}, {threads} thread{'s' * (threads > 1)}"
 
     def start(self):
-        self.engine = None
+        self.engine, self.net = None, to_pyagrum(self.network)
 
     def _observe(self, given):
         if self.engine:
@@ -130,8 +130,7 @@ class Pgmpy:
 
 def peers(network):
     """The peers for marginals and posteriors, and those for the likeliest states of all variables."""
-    net = to_pyagrum(network)
-    lazy = [PyAgrum(net, pyagrum.LazyPropagation, threads) for threads in (1, 2)]
-    shafer_shenoy = [PyAgrum(net, pyagrum.ShaferShenoyInference, threads) for threads in (1, 2)]
+    lazy = [PyAgrum(network, pyagrum.LazyPropagation, threads) for threads in (1, 2)]
+    shafer_shenoy = [PyAgrum(network, pyagrum.ShaferShenoyInference, threads) for threads in (1, 2)]
     # pgmpy's `map_query` builds the whole joint table of its variables.
     return [*lazy, *shafer_shenoy, Pgmpy(network)], lazy

@@ -1,5 +1,6 @@
 """What all sections share: tables of results, ratios, and runs under caps on time and memory."""
 
+import gc
 import multiprocessing
 import resource
 import statistics
@@ -66,6 +67,7 @@ def capped(generator, seconds):
     """Run a generator function in a child process: what it yielded in time, and why it stopped early, if it did."""
 
     def child():
+        gc.freeze()  # or a collection would go through all that the parent has imported
         resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
         try:
             for item in generator():

@@ -16,7 +16,7 @@ ENOUGH_SECONDS, CAP_SECONDS = 0.5, 6
 # pgmpy works out marginals one at a time, and is never the fastest where that takes longer.
 PGMPY_CAP_SECONDS = 2
 
-NOTE = "Each trial observes other variables, at states sampled from the network. Times are geometric means of trials."
+NOTE = "Each trial observes other variables, at states sampled from the network. Times are medians."
 
 
 def run(networks):
@@ -96,4 +96,4 @@ def _compare(name, tables, engine, peers, method, trials):
 
 
 def _typical(results, calls):
-    return statistics.geometric_mean(results[call][0] for call in calls)
+    return statistics.median(results[call][0] for call in calls)

@@ -33,7 +33,7 @@ def test_joints_and_marginals(problem, fused):
     cells = brute_force(net, targets, evidence)
     total = sum(cells.values())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plan, "_FUSED_CELLS", fused)
+        patch.setattr(plan, "FUSED_CELLS", fused)
         patch.setattr(task, "_SMALL_CELLS", 300 * (len(targets) % 2))
         for options in WAYS:
             engine = backend(options)
@@ -58,7 +58,7 @@ def test_likeliest_states_are_the_best_and_ties_break_alike(problem, fused):
     if not total:
         return
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(plan, "_FUSED_CELLS", fused)
+        patch.setattr(plan, "FUSED_CELLS", fused)
         answers = {options: backend(options).most_likely(net, targets, evidence) for options in WAYS}
     for options, (states, probability) in answers.items():
         assert same(options, [probability], [best / total])
