@@ -46,7 +46,7 @@ def check(
     `index`, every mention of a name is recorded.
     """
     report = Report()
-    with _collector_paused():
+    with collector_paused():
         loader = Loader(report, read, read_foreign, settings or {}, index)
         scope = loader.load_main(source)
         builder = _build(loader.units, loader.declarations, report)
@@ -209,7 +209,7 @@ def _term(resolver: Resolver, statement: ast.Question) -> Term:
 
 
 @contextmanager
-def _collector_paused() -> Iterator[None]:
+def collector_paused() -> Iterator[None]:
     """A large model is millions of small objects and no garbage: collecting would double the time."""
     was_on = gc.isenabled()
     gc.disable()

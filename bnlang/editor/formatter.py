@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, product, zip_longest
 
+from bnlang.checker.checker import collector_paused
 from bnlang.diagnostics import Diagnostic, Error, Source, Span, error, failure
 from bnlang.files import decode
 from bnlang.render.style import width
@@ -52,6 +53,7 @@ def format_bytes(data: bytes, name: str) -> bytes:
     raise error("unreadable-file", f"`{name}` could not be written back as it is", None, "save it as UTF-8")
 
 
+@collector_paused()
 def format_text(text: str, name: str = "<text>") -> str:
     """The text laid out, with its own line endings. Text with a syntax error raises it."""
     source = Source(name, text)

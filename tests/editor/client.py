@@ -17,7 +17,7 @@ class Editor:
         self.encoding, self.texts, self.versions, self.refreshes = encoding, {}, {}, 0
         self.folder = self.uri = self.cursor = None
 
-    async def start(self, workspace, capabilities="visual-studio-code"):
+    async def start(self, workspace):
         config = pytest_lsp.ClientServerConfig(server_command=[sys.executable, "-m", "bnlang", "lsp"])
         self.client = await config.start()
 
@@ -25,7 +25,7 @@ class Editor:
         def refresh(_):
             self.refreshes += 1
 
-        can = pytest_lsp.client_capabilities(capabilities)
+        can = pytest_lsp.client_capabilities("visual-studio-code")
         can.general = types.GeneralClientCapabilities(position_encodings=[self.encoding])
         can.workspace.inlay_hint = types.InlayHintWorkspaceClientCapabilities(refresh_support=True)
         result = await self.client.initialize_session(types.InitializeParams(can, root_uri=workspace.as_uri()))

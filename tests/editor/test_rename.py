@@ -51,6 +51,7 @@ async def renamed(editor, text, new):
         ("variable A: ‸lo, hi; variable B: lo, hi; B := A", "x", "variable A: x, hi; variable B: x, hi; B := A"),
         ("variable A: ‸lo, hi; variable B: lo, hi; for v in A { query P(v = B) }", "x",
          "variable A: x, hi; variable B: x, hi; for v in A { query P(v = B) }"),
+        ('variable A: "‸one"', "only", 'variable A: "only"'),
         # What the checker passes over.
         ("variable ‸Rain, W; let on = 0; W := if on = 1 then Rain or r else true", "Sun",
          "variable Sun, W; let on = 0; W := if on = 1 then Sun or s else true"),
@@ -70,6 +71,7 @@ async def test_rename(editor, before, new, after):
         ("variable ‸A; query P(", "B", "has a syntax error"),
         ("variable ‸A", " ", "one line of text"),
         ("variable A; query P(A = ‸true)", "on", "a value, not a name"),
+        ("variable A: a, b; let ‸a = 1", "c", "names two things"),
         ("variable A: ‸a, b", "1", "would be a number"),
         ("variable A: yes, ‸maybe", "no", "would be a yes/no variable"),
         ("variable A; let ‸p = 0.1; P(A) = uniform", "uniform", "would mean something else"),

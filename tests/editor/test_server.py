@@ -6,6 +6,8 @@ import psutil
 import pytest
 from lsprotocol import types
 
+from bnlang.editor.server import answers
+from bnlang.editor.server.buffers import Buffers
 from tests.editor.client import Editor
 from tests.editor.programs import ROOT
 
@@ -97,7 +99,7 @@ async def test_a_mistake_two_imports_away_shows_at_the_import(editor, tmp_path):
 
 
 async def test_each_answer_stands_at_the_end_of_its_line(editor):
-    answers = {
+    expected = {
         ASK + "wet)  # ü😀": "= 0.5",
         'explain P("😀 Sky" | wet)': "sunny: 0.5, bewölkt: 0.5",
         "query marginals(Wet, Größe)": "Wet [true: 0.3, false: 0.7], Größe [klein: 0.5, groß: 0.5]",
@@ -106,10 +108,10 @@ async def test_each_answer_stands_at_the_end_of_its_line(editor):
         "for n in 1..3 { query n * P(wet) }": "= 0.3; 0.6; 0.9",
         "assert P(wet) ≈ 0.3": "✓",
     }
-    uri = editor.write(MODEL + "\n".join(answers) + "\n")
+    uri = editor.write(MODEL + "\n".join(expected) + "\n")
     hints = await editor.hints()
     lines = [editor.text(uri)[: editor.offset(uri, hint.position)].rpartition("\n")[2] for hint in hints]
-    assert dict(zip(lines, (hint.label for hint in hints))) == answers
+    assert dict(zip(lines, (hint.label for hint in hints))) == expected
     assert 'P("😀 Sky" | Wet = true)' in hints[1].tooltip.value
 
 
@@ -125,7 +127,7 @@ async def test_answers_are_dropped_when_the_text_changes(editor):
     await asyncio.sleep(0)
     editor.write(MODEL + "query P(¬wet)\n")
     assert await labels(editor) == ["= 0.7"]
-    assert await waiting in ([], ["= 0.3"])
+    assert await waiting == []
     editor.write(MODEL.replace("0.25", "0.35") + "query P(wet)\n")
     assert await labels(editor) == []
 
@@ -137,6 +139,25 @@ async def test_a_costly_question_is_left_and_the_others_answered(editor):
     editor.write(f"{model}query P(A[0] | B[1..{len(pairs)}])\nquery 2 * P(A[0])\n")
     assert await labels(editor) == ["too costly here: use bnlang run", "= 1"]
     await editor.diagnostics()
+
+
+async def test_a_worker_that_runs_out_of_time_is_replaced(monkeypatch):
+    answerer, buffers = answers.Answerer(), Buffers({"model.bn": "query 1 + 1"})
+    with monkeypatch.context() as patch:
+        patch.setattr(answers, "_SECONDS", 0)
+        assert await answerer.answer(buffers, "model.bn") == ([], True)
+    [reply], too_late = await answerer.answer(buffers, "model.bn")
+    await answerer.close()
+    assert (reply.label, too_late) == ("= 2", False)
+
+
+async def test_no_module_is_taken_from_the_open_folder(tmp_path, monkeypatch):
+    (tmp_path / "lark.py").write_text("raise SystemExit")
+    monkeypatch.chdir(tmp_path)
+    answerer = answers.Answerer()
+    [reply], _ = await answerer.answer(Buffers({"model.bn": "query 1 + 1"}), "model.bn")
+    await answerer.close()
+    assert reply.label == "= 2"
 
 
 async def test_hover_on_a_variable(editor):
@@ -159,6 +180,7 @@ async def test_hover_on_a_variable(editor):
         ("gro‸ß)", ["groß  # stands for Größe = groß"]),
         ("‸Day[Mon])", ["variable Day[Mon]: true, false", "true   0.5"]),
         ("wet) * ‸p", ["let p = 0.2"]),
+        ("wet)\nlet ‸klein = 1", ["let klein = 1"]),
         ("Gr‸öße = ", ["variable Größe: klein, groß"]),
     ],
 )

@@ -78,7 +78,7 @@ class Index:
         if kind == "loop":
             return (self._loop_name(name, word.span.start) or word).span
         if kind == "let":
-            return self.scope.lets[name].name.span
+            return self.scope.lets[name].name.span if name in self.scope.lets else word.span
         if kind == "label":
             return self.scope.labels[name]
         assert variable is not None

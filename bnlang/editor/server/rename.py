@@ -33,6 +33,8 @@ def require_renamable(index: Index, word: Word) -> None:
     is_truth = variable is not None and index.scope.declared[variable].domain.is_yes_no
     if kind == "state" and (is_truth or not isinstance(state_value(name), str)):
         raise _refusal(f"`{name}` is a value, not a name")
+    if kind == "let" and name not in index.scope.lets:
+        raise _refusal(f"`{name}` names two things, so it is not clear which uses are the `let`'s")
     if recognise(source := index.declaration(word).source):
         raise _refusal(f"`{name}` is declared in `{basename(source.name)}`, which is not a `.bn` file")
 
@@ -136,7 +138,8 @@ class _Draft:
         if not renamed:
             yield _Spelling(word.token.text)
         elif shorthand in (None, "state"):
-            yield _Spelling(quoted(name))
+            is_lone = kind == "state" and len(self.index.scope.declared[position or 0].domain) == 1
+            yield _Spelling(f'"{name}"' if is_lone and quoted(name) == name else quoted(name))
         elif shorthand == "letter" and name[0].isalpha():
             yield _Spelling(quoted(name[0].upper() if state is None else name[0].lower()))
         if position is None or kind in ("loop", "label"):
