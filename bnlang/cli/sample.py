@@ -31,12 +31,12 @@ def register(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace, console: Console) -> int:
     from bnlang.data.sampling import conditions_of, sample
-    from bnlang.data.writing import write_cases
+    from bnlang.data.writing import write_states
 
     program = common.sound_program(options.model, options, console)
     settings = Options(max_memory=options.max_memory, seed=options.seed)
     conditions = conditions_of(program, common.given_text(options), Conditions(), settings)
     with console.progress() as progress:
-        tables = sample(program, conditions, options.samples, settings._replace(progress=progress))
-        write_cases(tables, options.output, *program.files)
+        chunks, variables = sample(program, conditions, options.samples, settings._replace(progress=progress))
+        write_states(chunks, variables, options.output, *program.files)
     return 0

@@ -135,6 +135,15 @@ def _distinct(column: pa.ChunkedArray) -> tuple[list[str | None], Array]:
     return [*texts, None], choice.to_numpy()
 
 
+def categories(chunks: Iterable[Array], variables: Sequence[Variable]) -> Iterator[pa.Table]:
+    """Matrices with a row of states for each variable, as tables of their names."""
+    labels = {domain: pa.array(domain.states) for domain in {variable.domain for variable in variables}}
+    names = [variable.name for variable in variables]
+    for chunk in chunks:
+        columns = [pa.DictionaryArray.from_arrays(s, labels[v.domain], safe=False) for s, v in zip(chunk, variables)]
+        yield pa.table(columns, names=names)
+
+
 class Codebook:
     """A network's names, as people write them in tables."""
 

@@ -62,8 +62,13 @@ class Frame:
         if self.kind == "polars":
             return self.frame.to_series(position).to_arrow()
         # Arrow would refuse a column that mixes `True`, `1` and `"yes"`.
-        choice, values = self.frame.iloc[:, position].factorize()
-        texts = pa.array(list(map(str, values.array)), pa.string())
+        column = self.frame.iloc[:, position]
+        try:
+            choice, values = column.factorize()
+        except (TypeError, pa.ArrowException):
+            message = f"column `{column.name}` holds values such as lists, which name no state"
+            raise error("bad-cases", message) from None
+        texts = pa.array([str(value) if value == value else None for value in values.array], pa.string())
         return pa.DictionaryArray.from_arrays(pa.array(choice, mask=choice < 0), texts)
 
     def _place(self, row: int) -> str:
@@ -100,5 +105,6 @@ def from_arrow(table: pa.Table, kind: str) -> Any:
         # Plain floats could only show a missing number as NaN.
         has_gaps = any(column.null_count for column in table.columns if column.type == pa.float64())
         types = {pa.string(): pd.StringDtype(), pa.float64(): pd.Float64Dtype() if has_gaps else None}
-        return table.to_pandas(types_mapper=types.get)
+        # The copy is for the codes of categories, which would be read-only.
+        return table.to_pandas(types_mapper=types.get).copy()
     return table

@@ -15,7 +15,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from bnlang import files
+from bnlang import files, limits
 from bnlang.data.cases import Batch, Codebook, Columns
 from bnlang.data.delimited import Delimited
 from bnlang.diagnostics import error
@@ -72,7 +72,7 @@ def _utf8(stream: io.BufferedReader | gzip.GzipFile, name: str) -> Iterator[byte
     for block in blocks:
         # No letter is cut in two after an ASCII byte.
         block = rest + block
-        whole = block.rstrip(_NOT_ASCII) or block
+        whole = block.rstrip(_NOT_ASCII) if len(rest) <= limits.CASE_BYTES else block
         rest = block[len(whole) :]
         yield whole if whole.isascii() else files.decode(whole, name).encode()
     if rest:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import gzip
 import os
 import sys
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
-from itertools import chain
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
@@ -15,29 +15,87 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from bnlang import files
+from bnlang.data.cases import Array, categories
 from bnlang.data.formulas import guarded
 from bnlang.diagnostics import error, listing
+from bnlang.network import Variable
 
 _SEPARATORS = {"": ",", ".csv": ",", ".txt": ",", ".tsv": "\t", ".tab": "\t"}
 _PARQUET = (".parquet", ".pq")
+_PHRASES = 1024
+_TEXT_BYTES = 2**21
 _ORDINARY = bytes(set(range(256)) - set(b'=+-@",;\t\r\n'))
 
 
 def write_cases(tables: Iterator[pa.Table], path: str, *inputs: str) -> None:
     """Write one or more tables of one schema, in the format that the extension names. `-` is standard output."""
+    with _output(path, inputs) as (file, separator):
+        if separator is None:
+            _write_parquet(tables, file)
+            return
+        # The header waits for the first rows, so that most mistakes come before any output.
+        first = next(tables)
+        first = first if len(first) else next(tables, first)
+        file.write(_header(first.column_names, separator))
+        for table in chain([first], tables):
+            for rows in filter(len, table.to_batches()):
+                file.write(_lines(map(_cells, rows.columns, rows.column_names), separator))
+
+
+def write_states(chunks: Iterable[Array], variables: Sequence[Variable], path: str, *inputs: str) -> None:
+    """`write_cases` for matrices with a row of states for each variable."""
+    with _output(path, inputs) as (file, separator):
+        if separator is None:
+            _write_parquet(categories(chunks, variables), file)
+            return
+        file.write(_header([variable.name for variable in variables], separator))
+        phrasebook = _Phrasebook(variables, separator)
+        for chunk in chunks:
+            file.writelines(phrasebook.lines(chunk))
+
+
+@contextmanager
+def _output(path: str, inputs: Sequence[str]) -> Iterator[tuple[IO[bytes], str | None]]:
+    """The stream, and the separator unless it is for Parquet."""
     name = path.lower().removesuffix(".gz")
-    extension = os.path.splitext(name)[1]
-    if extension not in _SEPARATORS and not path.lower().endswith(_PARQUET):
+    separator = _SEPARATORS.get(os.path.splitext(name)[1])
+    if separator is None and not path.lower().endswith(_PARQUET):
         hint = "end it in `.csv`, `.tsv`, `.csv.gz`, `.tsv.gz` or `.parquet`"
         raise error("unwritable-file", f"the name `{path}` tells no format for cases", None, hint)
     with ExitStack() as stack:
         file: Any = sys.stdout.buffer if path == "-" else stack.enter_context(files.replacing(path, *inputs))
         if name != path.lower():
             file = stack.enter_context(gzip.GzipFile("", "wb", 3, file, 0))
-        if extension in _PARQUET:
-            _write_parquet(tables, file)
-        else:
-            _write_text(tables, file, _SEPARATORS[extension])
+        yield file, separator
+
+
+class _Phrasebook:
+    """The text for each combination of the states of a few neighbouring columns. A row is a few of these phrases."""
+
+    def __init__(self, variables: Sequence[Variable], separator: str) -> None:
+        self.sizes = [len(variable.states) for variable in variables]
+        words = iter(_cells(pa.array([state for variable in variables for state in variable.states]), "").to_pylist())
+        self.groups: list[list[int]] = []
+        phrases: list[list[str]] = []
+        for column, size in enumerate(self.sizes):
+            if not phrases or len(phrases[-1]) * size > _PHRASES:
+                self.groups.append([])
+                phrases.append([""])
+            own = [word + (separator if column + 1 < len(variables) else "\n") for word in islice(words, size)]
+            self.groups[-1].append(column)
+            phrases[-1] = [before + word for before in phrases[-1] for word in own]
+        self.starts = np.cumsum([0, *map(len, phrases[:-1])], dtype=np.int32)
+        self.phrases = pa.array(chain.from_iterable(phrases), pa.string())
+        self.rows = max(_TEXT_BYTES // sum(max(map(len, each)) for each in phrases), 1)
+
+    def lines(self, states: Array) -> Iterator[pa.Buffer]:
+        choices = np.zeros((len(self.groups), states.shape[1]), np.int32)
+        for choice, group in zip(choices, self.groups):
+            for column in group:
+                choice *= self.sizes[column]
+                choice += states[column]
+        for start in range(0, states.shape[1], self.rows):
+            yield _text(self.phrases.take((choices.T[start : start + self.rows] + self.starts).ravel()))
 
 
 def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
@@ -52,14 +110,8 @@ def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
             writer.write_table(table)
 
 
-def _write_text(tables: Iterator[pa.Table], file: IO[bytes], separator: str) -> None:
-    # The header waits for the first rows, so that most mistakes come before any output.
-    first = next(tables)
-    first = first if len(first) else next(tables, first)
-    file.write(_lines([_cells(pa.array([name]), name) for name in first.column_names], separator))
-    for table in chain([first], tables):
-        for rows in filter(len, table.to_batches()):
-            file.write(_lines(map(_cells, rows.columns, rows.column_names), separator))
+def _header(names: Sequence[str], separator: str) -> bytes:
+    return f"{separator.join(_cells(pa.array(names), '').to_pylist())}\n".encode()
 
 
 def _cells(column: pa.Array, name: str) -> pa.Array:
