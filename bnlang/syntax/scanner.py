@@ -25,7 +25,7 @@ def _terminals(plain_rows: bool) -> tuple[re.Pattern[str], dict[str, str]]:
     signs = sorted((text for text in fixed if not text.isalpha()), key=len, reverse=True)
     patterns |= {"SIGN": "|".join(map(re.escape, signs)), "STRAY": r"\S"}
     choices = "|".join(f"(?P<{name}>{pattern})" for name, pattern in patterns.items())
-    return re.compile(f"(?>{space})?+(?:{choices}|$)"), fixed
+    return re.compile(f"(?>(?:{space})?)(?:{choices}|$)"), fixed
 
 
 def scan(span: Span, *, plain_rows: bool = False) -> list[Token]:
