@@ -91,20 +91,18 @@ def _run_cell(words: Sequence[str], cell: str, namespace: dict[str, Any], show: 
         if not program.asks:
             show({"text/plain": repr(model), **model_bundle(program)})
     held = 0
-    for question in program.questions if program.network is not None else ():
-        try:
-            if result := Interpreter(program, Options(exact="--exact" in words)).run(question):
-                show({"text/plain": render_result(result, Style()), **result_bundle(result)})
-            else:
-                held += 1
-        except Error as problem:
-            problems += problem.diagnostics
+    options = Options(exact="--exact" in words)
+    for output in Interpreter(program, options).run_all(program.questions) if program.network is not None else ():
+        if isinstance(output, Result):
+            show({"text/plain": render_result(output, Style()), **result_bundle(output)})
+        elif output is None:
+            held += 1
+        else:
+            problems.append(output)
     if held:
         print(f"{counted(held, 'assertion')} held")
     if problems:
-        # Once for a whole loop, and once for all the questions that lack the same table.
-        first = {(found.span, found.code): found for found in reversed(problems)}
-        raise Error(*dict.fromkeys(first[found.span, found.code] for found in problems))
+        raise Error(*problems)
 
 
 def _rendered(diagnostics: Sequence[Diagnostic], style: Style) -> list[str]:

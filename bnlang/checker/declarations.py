@@ -99,7 +99,7 @@ class Declarations:
             for node in items(statement.states):
                 states += _states(resolver, node, limits.STATES - len(states))
             self._states += len(states)
-            limits.require(self._states, 20 * limits.STATES, "states in all declarations together", span)
+            limits.require(self._states, limits.MODEL_STATES, "states in all declarations together", span)
             domain = Domain(*zip(*states))
             if domain.repeated is not None:
                 raise error("repeated-name", f"the state `{domain.repeated}` is listed twice", span)

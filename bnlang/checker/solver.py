@@ -78,7 +78,7 @@ class Solver:
             return False
         try:
             limits.require(block.unknowns, limits.FACT_UNKNOWNS, "unknown entries for facts to fix")
-            limits.require(block.cells, 16 * limits.FACT_UNKNOWNS, "cells in a table for facts to complete")
+            limits.require(block.cells, limits.FACT_CELLS, "cells in a table for facts to complete")
             system, network = System(block.constraints()), self._filled(inside)
             used: list[tuple[Fact, Equation]] = []
             for fact in facts:

@@ -29,7 +29,7 @@ class Structure:
     def draw(self, resolver: Resolver, edges: ast.Edges) -> None:
         groups = [names.variables(resolver, group, "an edge joins variables") for group in edges.groups]
         self._edges += sum(len(causes) * len(effects) for causes, effects in pairwise(groups))
-        limits.require(self._edges, 4 * limits.VARIABLES, "edges", edges.span)
+        limits.require(self._edges, limits.EDGES, "edges", edges.span)
         for causes, effects in pairwise(groups):
             for effect in effects:
                 self.parents[effect].update(dict.fromkeys(causes, edges.span))

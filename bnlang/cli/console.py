@@ -32,6 +32,7 @@ class Outcome:
 
 class Console:
     def __init__(self) -> None:
+        self._bars: list[Any] = []
         codecs.register_error("bnlang", _spell_in_ascii)
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
@@ -88,7 +89,7 @@ class Console:
     @contextmanager
     def progress(self) -> Iterator[Callable[[float], None] | None]:
         """A callback for the share that is done. On a terminal, it shows a bar once the work takes a while."""
-        bars: list[Any] = []
+        bars = self._bars
 
         def advance(share: float) -> None:
             if not bars:
@@ -101,5 +102,8 @@ class Console:
         try:
             yield advance if sys.stderr.isatty() else None
         finally:
-            for bar in bars:
-                bar.close()
+            self.clear_progress()
+
+    def clear_progress(self) -> None:
+        while self._bars:
+            self._bars.pop().close()

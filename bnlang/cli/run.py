@@ -15,7 +15,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from bnlang.checker import Question, ask, needs_numbers, undefined_errors
+from bnlang.checker import ask, needs_numbers, undefined_errors
 from bnlang.cli import common
 from bnlang.cli.console import Console
 from bnlang.diagnostics import Diagnostic, counted
@@ -76,7 +76,7 @@ def _print_text(file: str, options: argparse.Namespace, console: Console) -> int
     for output in _outputs(file, options, console):
         if isinstance(output, Diagnostic):
             status |= console.report([output])
-        elif isinstance(output, Question):
+        elif output is None:
             held += 1
         else:
             text = render(output, style)
@@ -91,30 +91,21 @@ def _print_text(file: str, options: argparse.Namespace, console: Console) -> int
     return status
 
 
-def _outputs(file: str, options: argparse.Namespace, console: Console) -> Iterator[Result | Diagnostic | Question]:
-    """In order, each result, each mistake and each assertion that held."""
-    given, questions = common.given_text(options), []
-    with console.catching() as outcome:
+def _outputs(file: str, options: argparse.Namespace, console: Console) -> Iterator[Result | Diagnostic | None]:
+    """In order, each result, each mistake, and `None` for each assertion that holds."""
+    given = common.given_text(options)
+    sampling = {name: value for name in ("samples", "seed") if (value := getattr(options, name)) is not None}
+    with console.catching() as outcome, console.progress() as progress:
         program = common.checked(file, options, options.query, given)
         yield from program.diagnostics
-        questions = list(program.questions)
+        questions = program.questions
         if not program.asks and not program.errors:
             questions = [ask(program, "marginals(*)", given)._replace(span=None)]
-        if program.undefined and any(map(needs_numbers, questions)):
-            yield from undefined_errors(program)
-            questions = [question for question in questions if not needs_numbers(question)]
+        if program.network is None:
+            yield from undefined_errors(program) if any(map(needs_numbers, questions)) else ()
+            return
+        settings = Options(options.backend, options.exact, options.max_memory, progress=progress, **sampling)
+        for output in Interpreter(program, settings).run_all(questions, explain=options.explain):
+            console.clear_progress()
+            yield output
     yield from outcome.diagnostics
-    if outcome.status or program.network is None:
-        return
-    sampling = {name: value for name in ("samples", "seed") if (value := getattr(options, name)) is not None}
-    settings = Options(options.backend, options.exact, options.max_memory, **sampling)
-    said = set()
-    for question in questions:
-        with console.catching() as outcome, console.progress() as progress:
-            result = Interpreter(program, settings._replace(progress=progress)).run(question, explain=options.explain)
-        if not outcome.status:
-            yield result or question
-        for diagnostic in outcome.diagnostics:
-            if (key := (diagnostic.span, diagnostic.code, question.span)) not in said:  # once for a whole loop
-                said.add(key)
-                yield diagnostic

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
 from typing import Any
 
 from bnlang.checker import Program, Question
-from bnlang.diagnostics import Error, LimitError, error
+from bnlang.diagnostics import Diagnostic, Error, LimitError, error
 from bnlang.inference import Options
 from bnlang.interpreter.answers import Answer, Result, Scalar
 from bnlang.interpreter.queries import Queries
@@ -39,6 +39,17 @@ class Interpreter:
     def conditions(self, ask: Ask) -> Conditions:
         """What stands after the bar, with numbers for any answers within it."""
         return _Calculation(Queries(self.program, self.options)).parts(ask)[1]
+
+    def run_all(self, questions: Iterable[Question], *, explain: bool = False) -> Iterator[Result | Diagnostic | None]:
+        """In order, each result, each mistake, and `None` for each assertion that holds."""
+        said = set()
+        for question in questions:
+            try:
+                yield self.run(question, explain=explain)
+            except Error as problem:
+                # Once for a whole loop, and once for all the questions that lack the same table.
+                yield from (found for found in problem.diagnostics if (found.span, found.code) not in said)
+                said |= {(found.span, found.code) for found in problem.diagnostics}
 
     def _run(self, question: Question, explain: bool) -> Result | None:
         term, sums = question.term, _Calculation(Queries(self.program, self.options))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from itertools import pairwise
+from itertools import pairwise, product, repeat
 from typing import Any
 
 from bnlang.checker import Program, undefined_errors
@@ -15,10 +15,11 @@ from bnlang.interpreter.answers import Answer, Distribution, MarginalSet, Scalar
 from bnlang.interpreter.scene import Scene
 from bnlang.network import Network, graph
 from bnlang.numbers import Number, Rounded, rational, rounded
+from bnlang.terms.evaluator import Column
 from bnlang.terms.events import conjuncts, evidence_of, single_state
 from bnlang.terms.gates import is_small
 from bnlang.terms.operators import Undefined
-from bnlang.terms.term import Apply, Conditions, Kind, Separated, Term
+from bnlang.terms.term import Apply, Conditions, Const, Kind, Separated, Term
 
 
 class Queries:
@@ -102,26 +103,34 @@ class Queries:
         return World([self.network.variables[v] for v in targets], best.states, best.probability)
 
     def moment(self, function: str, quantity: Term, given: Conditions) -> tuple[Scalar, list[Fraction]]:
-        """The mean or the variance, and the terms that add up to it."""
-        parts = _addends(quantity) if function == "mean" else [quantity]
-        scene = self.scene(given, [], quantities=parts)
-        positions = list(dict.fromkeys(variable.position for variable in scene.quantities))
-        with scene.evidence() as evidence:
-            rows, spreads = self.backend.marginals(scene.network, positions, evidence)
-        self._note(*(spreads or ())[:1])
-        terms: list[Fraction] = []
-        error = 0.0
-        number = {position: n for n, position in enumerate(positions)}
-        for variable in scene.quantities:
-            row = list(map(rational, rows[number[variable.position]]))
-            values: list[Any] = [0 if isinstance(v, Undefined) else v for v in variable.variable.domain.values]
+        """The mean or the variance; and the sums of its positive and of its negative terms, which may cancel."""
+        scene = self.scene(given, [], quantities=_addends(quantity) if function == "mean" else [quantity])
+        sums, error = [Fraction(0), Fraction(0)], 0.0
+        for column, (cells, spread) in zip(scene.quantities, self._distributions(scene)):
+            values = _defined_values(column, cells)
             if function == "variance":
-                centre = sum(p * value for p, value in zip(row, values))
-                values = [(value - centre) * (value - centre) for value in values]
-            terms += (own := [p * value for p, value in zip(row, values)])
-            if spreads:
-                error += spreads[number[variable.position]].error(list(map(float, values)), float(sum(own)))
-        return Scalar(sum(terms, Fraction(0)), error if spreads else None), terms
+                centre = sum(_weighted_sums(cells, values))
+                squares = {value: (value - centre) * (value - centre) for value in set(values)}
+                values = list(map(squares.__getitem__, values))
+            own = _weighted_sums(cells, values)
+            sums = [sums[0] + own[0], sums[1] + own[1]]
+            error += spread.error(list(map(float, values)), float(sum(own))) if spread else 0
+        return Scalar(sums[0] + sums[1], error if self.options.backend == "sampling" else None), sums
+
+    def _distributions(self, scene: Scene) -> Iterator[tuple[Sequence[Number], Spread | None]]:
+        """The distribution over each quantity's variables. Those with one variable share a single sweep."""
+        singles = list({v: None for column in scene.quantities if len(column.variables) == 1 for v in column.variables})
+        if singles:
+            with scene.evidence() as evidence:
+                rows, spreads = self.backend.marginals(scene.network, singles, evidence)
+            self._note(*(spreads or ())[:1])
+            marginals = dict(zip(singles, zip(rows, spreads or repeat(None))))
+        for column in scene.quantities:
+            if len(column.variables) == 1:
+                yield marginals[next(iter(column.variables))]
+            else:
+                joint = self._joint(scene, list(column.variables))
+                yield joint.cells, joint.spread
 
     def separation(self, question: Separated) -> Separation:
         causes = self.network.causes
@@ -135,13 +144,21 @@ class Queries:
         self, targets: Sequence[int], events: Sequence[Term], given: Conditions
     ) -> tuple[Sequence[Number], Sequence[float] | None]:
         """With the events as one more target, the share and its error come from one set of samples."""
-        scene = self.scene(given, targets, quantities=[Apply(Kind.EVENT, events[0].span, "and", events)])
-        [outcome] = scene.quantities
-        joint, values = self._joint(scene, [*targets, outcome.position]), outcome.variable.domain.values
-        if True not in values:
-            return [0.0] * (len(joint.cells) // len(values)), None
-        wanted = slice(values.index(True), None, len(values))
-        return joint.cells[wanted], joint.spread and joint.spread.errors(joint.cells)[wanted]
+        span = events[0].span
+        unsplit = Apply(
+            Kind.EVENT, span, "among", [Apply(Kind.EVENT, span, "and", events), Const(Kind.EVENT, span, True)]
+        )
+        scene = self.scene(given, targets, [unsplit])
+        [(_, outcome, state)] = scene.events
+        axes = list(dict.fromkeys([*targets, outcome]))
+        joint, sizes = self._joint(scene, axes), scene.network.sizes
+        errors = joint.spread.errors(joint.cells) if joint.spread else [0.0] * len(joint.cells)
+        kept: dict[tuple[int, ...], tuple[Number, float]] = {}
+        for states, cell, error in zip(product(*(range(sizes[axis]) for axis in axes)), joint.cells, errors):
+            kept.setdefault(states[: len(targets)], (0.0, 0.0))
+            if states[axes.index(outcome)] == state:
+                kept[states[: len(targets)]] = (cell, error)
+        return [cell for cell, _ in kept.values()], [error for _, error in kept.values()]
 
     def _joint(self, scene: Scene, targets: Sequence[int]) -> Joint:
         with scene.evidence() as evidence:
@@ -155,6 +172,29 @@ class Queries:
     def _note(self, *spreads: Spread) -> None:
         for spread in spreads:
             self.effective_samples = min(spread.effective_samples, self.effective_samples or float("inf"))
+
+
+def _defined_values(column: Column, cells: Sequence[Number]) -> Sequence[Any]:
+    """The column's values, with 0 for those that are undefined but never occur."""
+    if not column.faulty:
+        return column.values
+    values = [value if cell else 0 for value, cell in zip(column.values, cells)]
+    if Undefined in map(type, values):
+        raise Column(column.variables, values).first_fault()
+    return values
+
+
+def _weighted_sums(cells: Sequence[Number], values: Sequence[Any]) -> list[Fraction]:
+    """The sum of each value times its probability, for the positive and the negative values apart."""
+    shares: dict[Any, list[Number]] = {}
+    for cell, value in zip(cells, values):
+        if cell:
+            shares.setdefault(value, []).append(cell)
+    sums = [Fraction(0), Fraction(0)]
+    for value, some in shares.items():
+        in_floats = all(type(cell) is float for cell in some)
+        sums[value < 0] += value * (Rounded(math.fsum(some)) if in_floats else sum(map(rational, some)))
+    return sums
 
 
 def _addends(term: Term) -> list[Term]:

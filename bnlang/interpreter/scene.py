@@ -15,11 +15,11 @@ from bnlang.terms.evaluator import Column, constant
 from bnlang.terms.events import Observation, evidence_of, observe, probability, require_defined
 from bnlang.terms.gates import Gates
 from bnlang.terms.notation import spell
-from bnlang.terms.term import Conditions, Term, Uncertain, Var
+from bnlang.terms.term import Conditions, Term, Uncertain
 
 
 class Scene:
-    """`events` are those before the bar. `quantities` are terms that get variables, so that they can be asked for."""
+    """`events` are those before the bar. `quantities` are numbers to average."""
 
     def __init__(
         self,
@@ -37,7 +37,7 @@ class Scene:
         self.network = self.cut = program.network.intervened(self.settings)
         self.observed: list[Observation] = []
         self.events: list[Observation] = []
-        self.quantities: list[Var] = []
+        self.quantities: list[Column] = []
         if conditions.events or conditions.uncertain or events or quantities:
             self._add_helpers(events, quantities)
         if self.settings and program.open_rows:
@@ -69,13 +69,13 @@ class Scene:
         gates = Gates(len(self.network))
         self.observed = observe(self.conditions.events, gates)
         self.events = observe(events, gates)
-        self.quantities = [gates.variable(term) for term in quantities]
+        self.quantities = [gates.column(term) for term in quantities]
         for evidence in self.conditions.uncertain:
             if evidence.rule == "virtual":
                 self._weigh(evidence, _weights(evidence), gates)
         self.network = self.network.extended(gates.finish())
         if gates.nodes:
-            require_defined(self.backend, self.network, self.given + self.events, *zip(quantities, self.quantities))
+            require_defined(self.backend, self.network, self.given + self.events)
         for evidence in self.conditions.uncertain:
             if evidence.rule == "jeffrey":
                 self._apply_jeffreys_rule(evidence)
@@ -100,7 +100,9 @@ class Scene:
 
     def _refuse_open_rows(self, program: Program, targets: Sequence[int]) -> None:
         seen = [observation.variable for observation in self.given + self.events]
-        relevant = self.network.ancestors([*targets, *seen, *(quantity.position for quantity in self.quantities)])
+        relevant = self.network.ancestors(
+            [*targets, *seen, *(v for column in self.quantities for v in column.variables)]
+        )
         for variable in relevant.intersection(program.open_rows).difference(self.settings):
             parents = {parent: self.cut.variables[parent] for parent in self.cut.parents[variable]}
             cells = self.backend.joint(self.cut, list(parents), {}).cells

@@ -12,7 +12,7 @@ from bnlang.network import Network
 from bnlang.terms.evaluator import blamed, constant, evaluate
 from bnlang.terms.gates import Gates
 from bnlang.terms.operators import Undefined
-from bnlang.terms.term import Apply, Const, Kind, Term, Var
+from bnlang.terms.term import Apply, Const, Kind, Term
 
 
 class Observation(NamedTuple):
@@ -88,13 +88,10 @@ def probability(backend: Backend, network: Network, observations: Iterable[Obser
         return Fraction(0)
 
 
-def require_defined(
-    backend: Backend, network: Network, observations: Sequence[Observation], *others: tuple[Term, Var]
-) -> None:
+def require_defined(backend: Backend, network: Network, observations: Sequence[Observation]) -> None:
     """Refuse an expression that can be undefined, as `X / Y` is when `Y = 0`, given the rest of the evidence."""
     first = len(network.visible)
     helpers = {o.variable: o.event for o in observations if o.variable >= first and o.event}
-    helpers |= {variable.position: term for term, variable in others}
     faults = [
         (Observation(term, variable, state), term, value)
         for variable, term in helpers.items()

@@ -86,6 +86,14 @@ class Gates:
         self.nodes[helper.position - self.first].internal = False
         return helper
 
+    def column(self, term: Term) -> Column:
+        """The values of `term` over a few variables, whose states stay as they are."""
+        column = evaluate(self.narrow(term))
+        for position in column.variables:
+            if position >= self.first:
+                self.nodes[position - self.first].internal = False
+        return column
+
     def chance(self, term: Term) -> Var:
         """A new yes/no variable that has the distribution `term`."""
         column = evaluate(self.narrow(term))
@@ -172,7 +180,7 @@ class Gates:
             values, choice = distinct(column.values)
             self._rows += len(choice)
             limits.require(len(choice) * len(values), limits.TABLE_CELLS, "cells in one step")
-            limits.require(self._rows, 2 * limits.FORMULA_ROWS, "partial results")
+            limits.require(self._rows, limits.GATE_ROWS, "partial results")
             variable = Variable("", Domain(map(str, range(len(values))), values), helper=True)
             node = Node(variable, column, [{state: 1} for state in range(len(values))], choice)
             node.internal = True
