@@ -9,7 +9,7 @@ from itertools import groupby, product, zip_longest
 from bnlang.checker.checker import collector_paused
 from bnlang.diagnostics import Diagnostic, Error, Source, Span, error, failure
 from bnlang.files import decode
-from bnlang.render.style import width
+from bnlang.network.spelling import width
 from bnlang.syntax import Token, ast, parse, scan
 from bnlang.syntax.slips import check_commas
 

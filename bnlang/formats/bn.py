@@ -10,13 +10,12 @@ from decimal import Context, Decimal
 from fractions import Fraction
 from functools import cache
 from itertools import compress, groupby, product
-from unicodedata import combining, east_asian_width
 
 from bnlang import numbers
 from bnlang.formats.layout import rows
 from bnlang.formats.naming import Spelling, each, lines, one_line
 from bnlang.network import YES_NO, Network, RowTable, Variable, state_value
-from bnlang.network.spelling import quoted, spell_state, spell_variable
+from bnlang.network.spelling import quoted, spell_state, spell_variable, width
 
 SPELLING = Spelling(each(one_line, str), each(one_line), lines, fractions=True)
 
@@ -72,10 +71,7 @@ def _aligned(labels: Sequence[tuple[str, ...]]) -> list[str]:
 
 def _padded(texts: Sequence[str]) -> list[str]:
     """The texts at one width on a screen."""
-    widths = {
-        text: len(text) if text.isascii() else sum(1 + (east_asian_width(c) in "WF") for c in text if not combining(c))
-        for text in set(texts)
-    }
+    widths = {text: width(text) for text in set(texts)}
     widest = max(widths.values())
     return [text + " " * (widest - widths[text]) for text in texts]
 

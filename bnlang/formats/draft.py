@@ -68,7 +68,7 @@ def no_table(name: str, has_formula: bool, span: Span) -> Error:
     if has_formula:
         hint = "let the program that wrote the file turn the formula into a table, and save it again"
         return error("unsupported", f"`{name}` has a formula, and no table beside it", span, hint)
-    return error("missing-table", f"`{name}` has no table of probabilities", span, CUT_SHORT)
+    return error("no-table", f"`{name}` has no table of probabilities", span, CUT_SHORT)
 
 
 class Draft:
@@ -89,7 +89,7 @@ class Draft:
             raise error("malformed-file", "this variable has no name", span)
         if name in self.index:
             first = self._spans[self.index[name]]
-            raise error("duplicate-name", f"`{name}` is declared twice, first on line {first.line}", span)
+            raise error("repeated-name", f"`{name}` is declared twice, first on line {first.line}", span)
         limits.require(len(self.variables) + 1, limits.VARIABLES, "variables", span)
         written = tuple(states)
         if written not in self._domains:
@@ -125,10 +125,10 @@ class Draft:
             if child in families:
                 first = families[child][0].span
                 message = f"the rows of `{name}` are given in two tables, the first on line {first.line}"
-                raise error("duplicate-table", message, span)
+                raise error("defined-twice", message, span)
             limits.require(len(its_parents), limits.PARENTS, f"parents of `{name}`", span)
             if len(set(its_parents)) < len(its_parents):
-                raise error("duplicate-name", f"the table of `{name}` lists a parent twice", span)
+                raise error("repeated-name", f"the table of `{name}` lists a parent twice", span)
             members = [self.variables[v] for v in scope]
             shape = tuple([len(member.domain.states) for member in members])
             cells = math.prod(shape)
@@ -168,7 +168,7 @@ class Draft:
             message = f"{family.row_name(rows[0])} sums to {sums[rows[0]]:.7g}"
             others = [f"this also goes for {counted(len(rows) - 1, 'later row')} of the table"] * (len(rows) > 1)
             if refused:
-                raise error("bad-sum", f"{message}, not 1", span, *others)
+                raise error("row-sum", f"{message}, not 1", span, *others)
             message += ", and was scaled to 1"
             self.warnings.append(Diagnostic("scaled-row", message, span, tuple(others), severity="warning"))
         return DenseTable(cells.numbers.reshape(family.shape))
@@ -180,5 +180,5 @@ def _domain(name: str, states: Sequence[str], span: Span) -> Domain:
         raise error("malformed-file", f"`{name}` has {'a state with no name' if states else 'no states'}", span)
     domain = Domain(map(nfc, states))
     if domain.repeated is not None:
-        raise error("duplicate-name", f"`{name}` has the state `{domain.repeated}` twice", span)
+        raise error("repeated-name", f"`{name}` has the state `{domain.repeated}` twice", span)
     return domain

@@ -50,7 +50,7 @@ def table(family: Family, rows: Sequence[Match], labels: Sequence[Mapping[str, i
     if np.count_nonzero(uses) < len(rows):
         index = int(order[(uses[order] > 1).argmax()])
         message = f"{family.row_name(index)} is given twice, first on line {place(index).line}"
-        raise error("duplicate-row", message, span(rows[np.flatnonzero(order == index)[1]]))
+        raise error("defined-twice", message, span(rows[np.flatnonzero(order == index)[1]]))
     given = cells.grid(";".join(map(itemgetter(2), rows)))
     if given is None or given.shape != (len(rows), size):
         given = np.array([cells.row(row[2], family, span(row)) for row in rows]).reshape(-1, size)

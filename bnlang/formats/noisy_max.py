@@ -22,7 +22,7 @@ _WIDEST = 2**16
 def define(draft: Draft, name: str, parents: Sequence[str], strengths: Sequence[str], text: str, span: Span) -> None:
     child, *causes = (draft.variables[draft.find(each, name, span)] for each in (name, *parents))
     if len({cause.name for cause in causes}) < len(causes):
-        raise error("duplicate-name", f"the table of `{name}` lists a parent twice", span)
+        raise error("repeated-name", f"the table of `{name}` lists a parent twice", span)
     sizes = [len(cause.states) for cause in causes]
     *starts, total = accumulate(sizes, initial=0)
     if len(strengths) != total or any(

@@ -1,6 +1,7 @@
 """How names are written in `.bn` source, in messages and in headings."""
 
 import re
+import unicodedata
 
 from bnlang.network.variable import Variable, state_value
 
@@ -32,3 +33,10 @@ def spell_state(variable: Variable, position: int) -> str:
 
 def spell_observation(variable: Variable, position: int) -> str:
     return f"{spell_variable(variable.name)} = {spell_state(variable, position)}"
+
+
+def width(text: str) -> int:
+    """How many columns on a screen the text takes."""
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)

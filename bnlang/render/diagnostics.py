@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from bnlang.diagnostics import Diagnostic, Label
-from bnlang.render.style import Style, inert, width
+from bnlang.network.spelling import width
+from bnlang.render.style import Style, inert
 
 # A longer line is cut down to the part around the mistake.
 _WIDTH = 140

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
+
+from bnlang.network.spelling import width
 
 _CODES = {"bold": "1", "dim": "2", "red": "1;31", "yellow": "1;33", "blue": "34", "cyan": "36"}
 _CONTROLS = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
@@ -23,13 +24,6 @@ class Style(NamedTuple):
 def inert(text: str) -> str:
     """One line of text with a visible stand-in for each control character."""
     return _CONTROLS.sub("\ufffd", text).replace("\t", " ")
-
-
-def width(text: str) -> int:
-    """How many columns of a terminal the text takes."""
-    if text.isascii():
-        return len(text)
-    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
 
 
 def columns(rows: Sequence[Sequence[str]]) -> list[str]:

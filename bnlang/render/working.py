@@ -8,8 +8,9 @@ from fractions import Fraction
 from typing import Any, TypeGuard
 
 from bnlang.interpreter.working import Event, Expression, Line, Operation, Probability, Sum, Working
+from bnlang.network.spelling import width
 from bnlang.numbers import Number, decimal, ends_within, fraction, is_exact
-from bnlang.render.style import Style, inert, width
+from bnlang.render.style import Style, inert
 
 _WIDTH = 120
 

@@ -97,9 +97,9 @@ def test_a_refusal_gives_the_line_and_the_reason(sample, changes, line, words):
 @pytest.mark.parametrize(
     ("first", "second", "code"),
     [
-        ("0", "0", "bad-sum"),
-        ("1e999", "0", "bad-sum"),
-        ("1e308", "1e308", "bad-sum"),
+        ("0", "0", "row-sum"),
+        ("1e999", "0", "row-sum"),
+        ("1e308", "1e308", "row-sum"),
         ("-0.25", "1.25", "bad-probability"),
         ("nan", "1", "malformed-file"),
         ("inf", "1", "malformed-file"),

@@ -55,4 +55,4 @@ def _require_tables(network: Network, title: str) -> None:
     bare = [variable.name for variable, table in zip(network.variables, network.tables) if not table]
     if bare or not network.variables:
         lack = f"there are none for {listing(bare)}" if bare else "this model has no variables"
-        raise error("missing-table", f"{title} needs probabilities, and {lack}", None, "save it as `.bn`")
+        raise error("no-table", f"{title} needs probabilities, and {lack}", None, "save it as `.bn`")

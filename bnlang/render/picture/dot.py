@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from bnlang.network.spelling import width
 from bnlang.render.picture.parts import COLOURS, FAINT, INK, LINE, RULE, TRACK, Bar, Grid, Node, Picture
-from bnlang.render.style import width
 
 _FONT = 'fontname="Helvetica,Arial,sans-serif", fontsize=11'
 _BAR_WIDTH, _BAR_HEIGHT = 56, 9
