@@ -40,19 +40,18 @@ class Spread(NamedTuple):
     evidence_error: float
     # The cells that are not known to be impossible, whether or not a sample reached them.
     possible: Sequence[int]
+    # The share of all weight that one more sample might have. Errors allow for it, so only certainty has none.
+    unseen: float
 
     @property
     def effective_samples(self) -> float:
         return 1 / sum(self.squares)
 
     def error(self, values: Sequence[float], mean: float) -> float:
-        """The standard error of `mean`, the estimated mean of a quantity that has these values in the cells.
-
-        It allows for one more sample in the farthest possible cell, so it is 0 only where the quantity is certain.
-        """
+        """The standard error of `mean`, the estimated mean of a quantity that has these values in the cells."""
         variance = sum(square * (value - mean) ** 2 for square, value in zip(self.squares, values))
         farthest = max(abs(values[cell] - mean) for cell in self.possible)
-        return math.sqrt(variance + (farthest * sum(self.squares)) ** 2)
+        return math.sqrt(variance + (farthest * self.unseen) ** 2)
 
     def errors(self, cells: Sequence[Number]) -> list[float]:
         """The standard error of each cell."""
@@ -61,7 +60,7 @@ class Spread(NamedTuple):
         for cell in self.possible if len(self.possible) > 1 else ():
             square, p = self.squares[cell], float(cells[cell])
             errors[cell] = math.sqrt(
-                square * (1 - p) ** 2 + max(total - square, 0) * p**2 + (max(p, 1 - p) * total) ** 2
+                square * (1 - p) ** 2 + max(total - square, 0) * p**2 + (max(p, 1 - p) * self.unseen) ** 2
             )
         return errors
 

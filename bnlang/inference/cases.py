@@ -220,8 +220,8 @@ class _Batch:
         """A forward sweep for each chunk of these rows, with the chunk's rows and the parts of tables they select."""
         if not len(rows):
             return
-        sizes, chunk, progress = self.sizes, self._chunk(numbers), self.options.progress
-        meter = cost.Meter(progress, len(rows)) if progress and self._seconds * len(rows) > cost.LONG_SECONDS else None
+        sizes, chunk = self.sizes, self._chunk(numbers)
+        meter = cost.meter(self.options, self._seconds * len(rows), len(rows))
         folded, tables = self._fold(network, numbers)
         for start in range(0, len(rows), chunk):
             part = rows[start : start + chunk]

@@ -60,6 +60,11 @@ class Meter:
             self.progress((self.place + min(self.done / self.total, 1)) / self.count)
 
 
+def meter(options: Options, seconds: float, total: float) -> Meter | None:
+    """A meter for work that is long enough to need one."""
+    return Meter(options.progress, total) if options.progress and seconds > LONG_SECONDS else None
+
+
 def duration(seconds: float) -> str:
     """`3.5 hours`"""
     return _amount(seconds, _TIMES)
@@ -114,7 +119,9 @@ def _read(path: str) -> str:
 def require(estimate: Estimate, options: Options, work: str, *hints: str) -> None:
     """Refuse `work` ("enumeration") that is past the limit on time or on memory."""
     if estimate.seconds > options.max_seconds:
-        raise refusal(work, duration(estimate.seconds), duration(options.max_seconds), *hints)
+        # Counting stops at some point past a lifetime.
+        need = duration(estimate.seconds) + " or more" * (estimate.seconds > 1e9)
+        raise refusal(work, need, duration(options.max_seconds), *hints)
     if estimate.bytes > (limit := memory_limit(options, estimate.bytes)):
         raise refusal(work, f"{size(estimate.bytes)} of memory", size(limit), "raise `--max-memory`", *hints)
 

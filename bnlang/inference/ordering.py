@@ -22,20 +22,24 @@ Bucket = tuple[Scope, Scope]
 Sizes = Sequence[int]
 
 # No computer finishes a step of this many cells, so the search ends there.
-HOPELESS = 10**24
+HOPELESS = 10**18
 # An order of this many cells is not worth refining, or turning into a plan.
 BEYOND_REACH = 10**15
 # Below this many cells, the number of steps matters and their size does not.
 _TINY = 128
-# As many cells are worked through in the time that the search takes to look at one edge.
-_CELLS_AN_EDGE = 500
-_EDGES_A_SECOND = 500_000
+# Past this many cells the sweeps are tried, however long the first search took.
+_SWEEP_CELLS = 10**10
+# Searching goes on for one edge for every so many cells of work, which is about a quarter of the work's time.
+_CELLS_AN_EDGE = 800
+EDGES_A_SECOND = 1_500_000
 
 
 class Order(NamedTuple):
     buckets: list[Bucket]
     # In all buckets together. Past `HOPELESS` the order is unfinished.
     cells: int
+    # What it took to find, in edges looked at.
+    edges: int = 0
 
 
 class Effort(NamedTuple):
@@ -61,16 +65,17 @@ def find(graph: Graph, stages: Iterable[Iterable[int]], sizes: Sizes, effort: Ef
     A `shallow` order puts up with a few more cells to have fewer steps that wait for one another.
     """
     buckets: list[Bucket] = []
-    size = sizes.__getitem__
+    size, edges = sizes.__getitem__, 0
     for stage in stages:
         free = set(stage)
         buckets += _peel(graph, free, sizes, shallow)
         if free:
             graph, order = _search(graph, free, sizes, effort)
             buckets += order.buckets
+            edges += order.edges
             if order.cells > HOPELESS:
                 break
-    return Order(buckets, sum([math.prod(map(size, gone + kept)) for gone, kept in buckets]))
+    return Order(buckets, sum([math.prod(map(size, gone + kept)) for gone, kept in buckets]), edges)
 
 
 def follow(graph: Graph, stages: Iterable[Sequence[int]], sizes: Sizes, bound: int = HOPELESS) -> Order:
@@ -85,7 +90,7 @@ def follow(graph: Graph, stages: Iterable[Sequence[int]], sizes: Sizes, bound: i
                 cells += math.prod(map(sizes.__getitem__, clique))
                 _connect(graph, clique)
                 buckets.append(_remove(graph, clique, free))
-    return Order(buckets, cells)
+    return Order(buckets, cells, sum([len(kept) ** 2 for _, kept in buckets]) // 16)
 
 
 def _connect(graph: Graph, clique: set[int]) -> None:
@@ -149,12 +154,14 @@ def _search(graph: Graph, free: set[int], sizes: Sizes, effort: Effort) -> tuple
         order = search(copy, min(best.cells, HOPELESS))
         if order.cells < best.cells or tries == 1:
             best, left = order, copy
-        spent += edges + sum([len(kept) ** 2 for _, kept in order.buckets]) // 4
-        if spent > min(best.cells * effort.uses / _CELLS_AN_EDGE / 4, effort.seconds * _EDGES_A_SECOND):
+        spent += edges // 2 + order.edges
+        if tries < 3 and best.cells > _SWEEP_CELLS and effort.seconds:
+            continue
+        if spent > min(best.cells * effort.uses / _CELLS_AN_EDGE, effort.seconds * EDGES_A_SECOND):
             break
-        if tries >= 5 and best.cells > BEYOND_REACH:
+        if tries >= 4 and best.cells > BEYOND_REACH:
             break
-    return left, best
+    return left, best._replace(edges=spent)
 
 
 def _searches(graph: Graph, free: set[int], sizes: Sizes, effort: Effort) -> Iterator[Callable[[Graph, int], Order]]:
@@ -164,12 +171,12 @@ def _searches(graph: Graph, free: set[int], sizes: Sizes, effort: Effort) -> Ite
     by_size = {variable: sizes[variable] for variable in graph}
     alike: dict[int, Any] = dict.fromkeys(graph, 1)
     yield greedy(by_size, alike)
-    yield greedy(alike, alike)
-    by_state = {variable: 1 / sizes[variable] for variable in free}
-    yield greedy(by_size, by_state)
     # Greedy searches do badly on grids and on models of time, which a sweep from one end suits.
     yield lambda copy, bound: follow(copy, [sorted(free)], sizes, bound)
     yield lambda copy, bound: follow(copy, [_sweep(graph, free)], sizes, bound)
+    yield greedy(alike, alike)
+    by_state = {variable: 1 / sizes[variable] for variable in free}
+    yield greedy(by_size, by_state)
     by_bits = {variable: round(4 * math.log2(sizes[variable] + 1)) for variable in graph}
     chance = random.Random(0)
     for weights, scales in itertools.cycle([(by_bits, alike), (by_size, by_state), (alike, alike), (alike, by_state)]):
@@ -218,7 +225,7 @@ def _least_fill(
     heap = [(fill[v] * scales[v], around[v], v) for v in free]
     heapify(heap)
     buckets: list[Bucket] = []
-    cells = 0
+    cells, edges = 0, sum(map(len, graph.values()))
     while free:
         score, _, variable = heappop(heap)
         if variable not in free or score != fill[variable] * scales[variable]:
@@ -226,7 +233,7 @@ def _least_fill(
         clique = graph[variable]
         cells += math.prod(map(sizes.__getitem__, clique))
         if cells > bound:
-            return Order([*buckets, (tuple(clique), ())], cells)
+            return Order([*buckets, (tuple(clique), ())], cells, edges)
         if len(buckets) % 64 == 63:
             check()
         changed = set(clique)
@@ -240,12 +247,14 @@ def _least_fill(
                 for c in common:
                     fill[c] -= edge
                 changed |= common
+                edges += 3 + len(common) // 4
                 fill[a] += 2 * heavy * (around[a] - light - shared)
                 fill[b] += 2 * light * (around[b] - heavy - shared)
                 around[a] += heavy
                 around[b] += light
                 near.add(b)
                 graph[b].add(a)
+        edges += 4 + len(changed)
         whole = around[variable]
         gone, kept = bucket = _remove(graph, clique, free)
         buckets.append(bucket)
@@ -255,4 +264,4 @@ def _least_fill(
             around[member] -= lost
         for member in changed & free:
             heappush(heap, (fill[member] * scales[member], around[member], member))
-    return Order(buckets, cells)
+    return Order(buckets, cells, edges)

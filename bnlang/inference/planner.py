@@ -12,14 +12,14 @@ from bnlang.diagnostics import LimitError, error
 from bnlang.inference import cost
 from bnlang.inference.arithmetic import FLOATS
 from bnlang.inference.backend import Options
-from bnlang.inference.ordering import BEYOND_REACH, Effort
+from bnlang.inference.ordering import BEYOND_REACH, EDGES_A_SECOND, Effort
 from bnlang.inference.task import WAYS_OUT, Question, Task
 from bnlang.network import Network
 
 # The most that is spent on looking for a better plan than the first.
 _SEARCH_SECONDS = 2.0
 # Planning a factor takes as long as working through this many cells.
-_CELLS_A_FACTOR = 3000
+_CELLS_A_FACTOR = 10_000
 _FACTORS_A_SECOND = 60_000
 # What is cached for one network, unless the latest plan alone is larger.
 _CACHE_BYTES = 2**27
@@ -128,12 +128,18 @@ class _Splitter:
 
     def __init__(self, network: Network, whole: Task, effort: Effort) -> None:
         self.network, self.whole, self.quick = network, whole, effort._replace(seconds=0)
-        self.budget = min(whole.order.cells / _CELLS_A_FACTOR / 2, effort.seconds * _FACTORS_A_SECOND)
+        # In factors planned. Where the whole is hopeless, splitting is the only hope and gets more time.
+        self.budget = min(whole.order.cells / _CELLS_A_FACTOR / 2, 3 * effort.seconds * _FACTORS_A_SECOND)
 
     def parts(self) -> list[Task]:
         network, question = self.network, self.whole.question
         covered = network.ancestors([*question.observed, *(p for v in question.targets for p in network.parents[v])])
-        return self._best(self.whole, [v for v in question.targets if v not in covered])
+        sinks = [v for v in question.targets if v not in covered]
+        if len(sinks) > 1 and self.whole.order.cells > BEYOND_REACH:
+            last = question._replace(targets=(max(sinks, key=network.rank.__getitem__),))
+            if Task(network, last, self.quick).order.cells > BEYOND_REACH:
+                return [self.whole]
+        return self._best(self.whole, sinks)
 
     def _best(self, task: Task, sinks: Sequence[int]) -> list[Task]:
         """The task, or its two halves at their best. `sinks` are the targets that no other descends from."""
@@ -147,7 +153,7 @@ class _Splitter:
             part = Task(
                 self.network, task.question._replace(targets=tuple([v for v in targets if v in reached])), self.quick
             )
-            self.budget -= len(part.scopes)
+            self.budget -= len(part.scopes) + part.order.edges * _FACTORS_A_SECOND / EDGES_A_SECOND
             targets = tuple([v for v in targets if v not in reached])
             parts += self._best(part, half)
             if sum(map(_cells, parts)) >= min(_cells(task), BEYOND_REACH):

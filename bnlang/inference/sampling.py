@@ -15,12 +15,14 @@ from bnlang.inference.arithmetic import Array
 from bnlang.inference.backend import Evidence, Joint, Likeliest, Marginals, Options, Spread, impossible
 from bnlang.inference.draws import Ancestral
 from bnlang.network import Network, Table
+from bnlang.network.spelling import spell_observation
 from bnlang.numbers import Rounded
 
 # With fewer effective samples than this, the standard errors themselves are not to be trusted.
 _FEWEST = 30
 _CHUNK_CELLS = 2**24
 _DRAW_SECONDS = 2e-8
+_HINTS = "raise `--samples`", "leave out `--backend sampling`, for an exact answer"
 
 
 class Sampling:
@@ -58,7 +60,8 @@ class Sampling:
         sums, squares = [np.zeros(count) for count in counts], [np.zeros(count) for count in counts]
         # Weights are kept in units of the largest so far, whose logarithm is `top`.
         top, total, total_squares = -math.inf, 0.0, 0.0
-        for states, logs in self._samples(network, order, evidence):
+        reached = dict.fromkeys(evidence, -math.inf)
+        for states, logs in self._samples(network, order, evidence, reached):
             if (largest := max(top, float(logs.max()))) == -math.inf:
                 continue
             shrink, top = math.exp(top - largest), largest
@@ -75,34 +78,47 @@ class Sampling:
         effective = total**2 / total_squares if total else 0
         if effective < _FEWEST * (1 - 1e-9):
             message = f"only about {effective:.0f} of the {samples:,} samples carry weight, and {_FEWEST} are needed"
-            hints = ["raise `--samples`", "leave out `--backend sampling`, for an exact answer"]
-            raise error("too-few-samples", message, None, *hints, *["the evidence may be impossible"] * (not total))
+            raise error("too-few-samples", message, None, *_HINTS, *["the evidence may be impossible"] * (not total))
 
-        # As with the cells, equal weights show no error at all only where they cannot differ.
+        # Samples can agree only because all of them missed a rare cause that explains an observation far better.
+        gains = {v: math.log(_restricted(network, v, possible).max()) - reached[v] for v in evidence}
+        missed = max(gains, key=gains.__getitem__, default=0)
+        unseen = math.exp(min(gains.get(missed, 0), 100)) / effective
+        if unseen > 0.5:
+            what = (
+                "an observation"
+                if network.variables[missed].helper
+                else f"`{spell_observation(network.variables[missed], evidence[missed])}`"
+            )
+            raise error(
+                "too-few-samples",
+                f"none of the {samples:,} samples has the causes that best explain {what}",
+                None,
+                *_HINTS,
+            )
         varies = any(parent not in evidence for variable in evidence for parent in network.parents[variable])
-        evidence_error = math.sqrt(max(1 / effective - 1 / samples, 0) + varies / samples**2)
+        evidence_error = math.sqrt(max(1 / effective - 1 / samples, 0) + varies * unseen**2)
         tallies = []
         for targets, weights, squared in zip(questions, sums, squares):
             open_cells = np.ones(1, bool)
             for target in targets:
                 open_cells = np.logical_and.outer(open_cells, possible[target]).ravel()
-            spread = Spread((squared / total**2).tolist(), evidence_error, np.flatnonzero(open_cells).tolist())
+            spread = Spread((squared / total**2).tolist(), evidence_error, np.flatnonzero(open_cells).tolist(), unseen)
             tallies.append(((weights / weights.sum()).tolist(), spread))
         return tallies, Rounded.from_log(top + math.log(total / samples))
 
     def _samples(
-        self, network: Network, order: list[int], evidence: Evidence
+        self, network: Network, order: list[int], evidence: Evidence, reached: dict[int, float]
     ) -> Iterator[tuple[dict[int, Array], Array]]:
-        """Chunks of samples: each variable's states, and the logarithms of the weights."""
+        """Chunks of samples: each variable's states, and the logarithms of the weights.
+
+        `reached` keeps the largest of those logarithms that each observation has contributed.
+        """
         options = self.options
         chunk = min(max(_CHUNK_CELLS // (len(order) + 1), 256), 2**15)
         estimate = cost.Estimate(options.samples * len(order) * _DRAW_SECONDS, 0)
         cost.require(estimate, options, "sampling", "lower `--samples`")
-        meter = (
-            cost.Meter(options.progress, options.samples)
-            if options.progress and estimate.seconds > cost.LONG_SECONDS
-            else None
-        )
+        meter = cost.meter(options, estimate.seconds, options.samples)
         sampler = Ancestral(network, np.random.default_rng(options.seed))
 
         @cache
@@ -116,12 +132,22 @@ class Sampling:
             logs = np.zeros(count)
             for variable in order:
                 if variable in evidence:
-                    logs += log_column(network.table(variable), evidence[variable])[sampler.rows(variable, states)]
+                    own = log_column(network.table(variable), evidence[variable])[sampler.rows(variable, states)]
+                    reached[variable] = max(reached[variable], float(own.max()))
+                    logs += own
                 else:
                     states[variable] = sampler.draw(variable, states, count)
             yield states, logs
             if meter:
                 meter.add(count)
+
+
+def _restricted(network: Network, variable: int, possible: dict[int, Array]) -> Array:
+    """A variable's table, with 0 wherever a state is not possible."""
+    table = network.table(variable).array
+    for place, member in enumerate([variable, *reversed(network.parents[variable])]):
+        table = table * possible[member].reshape(-1, *[1] * place)
+    return table
 
 
 def _possible(network: Network, order: list[int], evidence: Evidence) -> dict[int, Array]:
@@ -132,11 +158,9 @@ def _possible(network: Network, order: list[int], evidence: Evidence) -> dict[in
     }
     sparse = {table: not table.array.all() for table in {network.table(v) for v in order}}
     for variable in [*order, *reversed(order), *order]:
-        if sparse[table := network.table(variable)]:
+        if sparse[network.table(variable)]:
             family = [*network.parents[variable], variable]
-            allowed = table.array > 0
-            for axis, member in enumerate(family):
-                allowed &= possible[member].reshape(-1, *[1] * (len(family) - 1 - axis))
+            allowed = _restricted(network, variable, possible) > 0
             if not allowed.any():
                 raise impossible()
             for axis, member in enumerate(family):

@@ -86,9 +86,9 @@ def test_long_work_reports_its_progress(monkeypatch):
 
 def test_exact_work_has_an_estimate_of_its_own():
     options = Options("elimination", max_seconds=1)
-    assert backend(options).joint(grid(15), [0], {224: 0})
+    assert backend(options).joint(grid(17), [0], {288: 0})
     with pytest.raises(LimitError):
-        backend(options._replace(exact=True)).joint(grid(15), [0], {224: 0})
+        backend(options._replace(exact=True)).joint(grid(17), [0], {288: 0})
 
 
 @pytest.mark.parametrize(("net", "width"), [(chain(3), 1), (chain(50), 1), (grid(2), 2), (grid(4), 4)])

@@ -55,6 +55,17 @@ def test_only_what_is_impossible_has_no_error():
     assert sampler().joint(net, [], {1: 0}).spread.evidence_error > 0
 
 
+def test_samples_that_all_miss_a_rare_cause_do_not_look_sure():
+    def rare_cause(likelihood):
+        return network([[], [0]], [table((2,), [[1, 10**6]]), table((2, 2), [[1, 0], [1, 1 / likelihood]])])
+
+    with pytest.raises(Error, match="too-few-samples.*best explain `V1 = s0`"):
+        sampler().joint(rare_cause(1e-9), [0], {1: 0})
+    cells, _, spread = sampler().joint(rare_cause(1e-2), [0], {1: 0})
+    assert cells[0] == 0
+    assert spread.errors(cells)[0] == pytest.approx(101 / 2000)
+
+
 def test_weights_below_the_range_of_floats():
     net = network([[]] * 1201, [COIN] * 1201)
     joint = sampler().joint(net, [0], dict.fromkeys(range(1, 1201), 0))
