@@ -210,6 +210,9 @@ class _Run:
     def _put_broken(self, node: ast.Broken) -> None:
         """Put a `BROKEN` token in the place of what the parser has of this line, as yacc does."""
         state = self.state
+        last = state.value_stack[-1] if state.value_stack else None
+        if isinstance(last, Token) and last.type == "RBRACE":  # or the parser would go back into the closed block
+            state.feed_token(Token("_END", ";", last.span))
         while "BROKEN" not in state.parse_conf.states[state.position]:
             state.value_stack.pop()
             state.state_stack.pop()

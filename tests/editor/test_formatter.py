@@ -118,6 +118,8 @@ def test_line_endings_and_marks_stay(before, after):
     [
         ("P(A = 0.5", "syntax"),
         ("P(A | B) {\n true 0.5\n}", "syntax"),
+        ("P(A | B) { else: 1/2 } x\nquery 1", "syntax"),
+        ("given a { query 1 } x\nquery 1", "syntax"),
         ("P(A) = 1/50,000", "syntax"),
         ("variable Cost: 500, 1,500", "bad-number"),
         ("P(A) = weights(1,500, 2)", "bad-number"),
