@@ -83,11 +83,14 @@ class Elimination:
         options = self.options
         numbers = INTEGERS if question.exact else FLOATS
         tasks = planner.tasks(network, question, options)
-        seconds = sum([task.estimate(numbers).seconds for task in tasks])
+        seconds = memory = 0.0
+        for task in tasks:
+            estimate = task.estimate(numbers)
+            seconds, memory = seconds + estimate.seconds, max(memory, estimate.bytes)
         if seconds > self.patience:
             raise cost.Slow(seconds)
-        tasks = [task.within(network, options, numbers) for task in tasks]
-        if len(tasks) > 1:
+        if seconds > options.max_seconds or memory > cost.memory_limit(options, memory):
+            tasks = [task.within(network, options, numbers) for task in tasks]
             seconds = sum([task.estimate(numbers).seconds for task in tasks])
             cost.require(cost.Estimate(seconds, 0), options, WORK, *question.ways_out)
         return [Work(network, task, evidence, options, (place, len(tasks))) for place, task in enumerate(tasks)]

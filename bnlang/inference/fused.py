@@ -9,8 +9,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from math import prod
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,9 @@ from bnlang.inference.arithmetic import Array, Floats
 from bnlang.inference.plan import FUSED_CELLS, Plan
 
 _COUNTING = np.arange(FUSED_CELLS, dtype=np.int16)
+
+# A clique's partner for each of its cells, as 16-bit integers; where the partners start; and where the clique does.
+_Link = tuple[bytes, int, int]
 
 
 class Level(NamedTuple):
@@ -54,7 +58,7 @@ class Fused:
         # Where each message stands.
         places: dict[int, slice] = {}
         # Four lists of links. A link pairs each cell of a clique with a cell of a table, a message or an answer.
-        links: list[list[tuple[Array, int, int]]] = [[], [], [], []]
+        links: list[list[_Link]] = [[], [], [], []]
         to_steady, to_varying, to_messages, to_answers = links
         steady_end = varying_end = message_end = cell_end = linked = level = 0
         marks, widths, lengths = [], [], []
@@ -145,24 +149,23 @@ def _absorb(numbers: Floats, cliques: Array, tables: list[Array], products: Arra
 
 
 @lru_cache(maxsize=8192)
-def _spread(dims: tuple[int, ...], *axes: int) -> tuple[Array, int]:
+def _spread(dims: tuple[int, ...], *axes: int) -> tuple[bytes, int]:
     """For each cell of a clique, the cell of a factor over some of its axes; and the size of that factor."""
     strides, length = [0] * len(dims), 1
     for axis in reversed(axes):
         strides[axis] = 2 * length
         length *= dims[axis]
-    return np.ndarray(dims, np.int16, _COUNTING, 0, strides).ravel(), length
+    return np.ndarray(dims, np.int16, _COUNTING, 0, strides).tobytes(), length
 
 
-def _pairs(links: list[list[tuple[Array, int, int]]]) -> list[tuple[Array, Array]]:
+def _pairs(links: list[list[_Link]]) -> list[tuple[Array, Array]]:
     """Each list of links as two arrays: cells of cliques, and their partners."""
-    spreads, starts, cliques = zip(*[link for kind in links for link in kind])
-    counts = list(map(len, spreads))
+    spreads, starts, cliques = zip(*chain(*links))
+    counts = [len(spread) >> 1 for spread in spreads]
     ends = [0, *accumulate(counts)]
-    repeats = np.array(counts)
-    partners = np.array(starts).repeat(repeats)
-    partners += np.concatenate(spreads)
-    cells = (np.array(cliques) - ends[:-1]).repeat(repeats)
+    # Each cell of a clique stands as far from its place in the list as the clique's first cell does.
+    partners, cells = np.array([starts, [*map(sub, cliques, ends)]]).repeat(counts, 1)
+    partners += np.frombuffer(b"".join(spreads), np.int16)
     cells += np.arange(ends[-1])
     bounds = [ends[count] for count in accumulate(map(len, links), initial=0)]
     return [(cells[start:end], partners[start:end]) for start, end in pairwise(bounds)]

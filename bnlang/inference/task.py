@@ -101,6 +101,12 @@ class Task:
             volumes = {network.tables[v] or v: math.prod([sizes[u] for u in (*parents[v], v)]) for v in relevant}
             self.table_bytes = 16 * sum(volumes.values())
         self.passes = math.prod([sizes[v] for v in sliced])
+        if kind == "marginals":
+            # One array holds the open targets' distributions end to end, and then one more cell.
+            lengths = [sizes[v] for v in self.open]
+            self.starts = [0, *accumulate(lengths)]
+            self.places = list(map(slice, self.starts, self.starts[1:]))
+            self.owners = np.arange(len(self.starts)).repeat([*lengths, 1])
         self._estimates: dict[Floats, cost.Estimate] = {}
         # The work that needs no evidence, for a sum and for a maximum. It is kept if it is small.
         self.folded: dict[tuple[Floats, bool], tuple[Folded, list[Array]]] = {}
@@ -112,20 +118,6 @@ class Task:
     @property
     def width(self) -> int:
         return max([len(gone) + len(kept) - 1 for gone, kept in self.order.buckets], default=0)
-
-    @cached_property
-    def starts(self) -> list[int]:
-        """Where each open target's distribution starts in an array of them all, and where that ends."""
-        return list(accumulate(map(self.sizes.__getitem__, self.open), initial=0))
-
-    @cached_property
-    def places(self) -> list[slice]:
-        return list(map(slice, self.starts, self.starts[1:]))
-
-    @cached_property
-    def owners(self) -> Array:
-        """For each cell of that array and for one more, which distribution it belongs to."""
-        return np.arange(len(self.starts)).repeat([*map(self.sizes.__getitem__, self.open), 1])
 
     @cached_property
     def positions(self) -> dict[int, int]:

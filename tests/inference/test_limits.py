@@ -9,6 +9,7 @@ import weakref
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from bnlang.diagnostics import LimitError
@@ -58,18 +59,23 @@ def test_auto_enumerates_what_is_wide_but_has_few_worlds(monkeypatch):
     assert backend(options).joint(net, [side**2 - 1], {}).cells == expected
 
 
-def test_the_limit_on_memory_is_kept():
-    net, limit = grid(15), 4_000_000
-    free = backend(Options()).marginals(net, range(225), {224: 0}).rows
-    assert estimate(net, Options()).bytes > 2 * limit
-    tracemalloc.start()
-    try:
-        rows = backend(Options(max_memory=limit)).marginals(net, range(225), {224: 0}).rows
-        peak = tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
-    assert peak < limit
-    assert all(map(close, rows, free))
+@pytest.mark.parametrize("method", ["marginals", "most_likely"])
+def test_the_limit_on_memory_is_kept(method):
+    def measured(limit):
+        tracemalloc.start()
+        try:
+            answer = getattr(backend(Options(max_memory=limit)), method)(grid(17), range(289), {288: 0})
+            return np.ravel(answer[0]).tolist(), tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    expected, wanted = measured(None)
+    found, used = measured(wanted * 2 // 3)
+    assert used < 1.05 * (wanted * 2 // 3)  # the plan itself comes on top
+    assert close(found, expected)
+
+
+def test_too_little_memory_is_refused():
     with pytest.raises(LimitError, match=r"(?s)of memory, and the limit is 1 kB.*--max-memory"):
         backend(Options(max_memory=1000)).marginals(chain(300), range(300), {599: 0})
 

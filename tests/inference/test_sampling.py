@@ -59,7 +59,7 @@ def test_samples_that_all_miss_a_rare_cause_do_not_look_sure():
     def rare_cause(likelihood):
         return network([[], [0]], [table((2,), [[1, 10**6]]), table((2, 2), [[1, 0], [1, 1 / likelihood]])])
 
-    with pytest.raises(Error, match="too-few-samples.*best explain `V1 = s0`"):
+    with pytest.raises(Error, match=r"too-few-samples.*best explain `V1 = s0`"):
         sampler().joint(rare_cause(1e-9), [0], {1: 0})
     cells, _, spread = sampler().joint(rare_cause(1e-2), [0], {1: 0})
     assert cells[0] == 0
