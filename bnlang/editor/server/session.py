@@ -16,6 +16,7 @@ from pygls.uris import from_fs_path, to_fs_path
 
 from bnlang import __version__
 from bnlang.checker import needs_numbers, undefined_errors
+from bnlang.checker.checker import collector_paused
 from bnlang.diagnostics import Diagnostic, Error, Label, Source, Span
 from bnlang.editor.server.answers import Answerer
 from bnlang.editor.server.buffers import Buffers, same_file
@@ -180,8 +181,9 @@ class Session(LanguageServer):
     async def _review(self, uri: str) -> list[tuple[Span, Reply]]:
         """Publish what the checker finds at once, and what shows only in answering later."""
         await asyncio.sleep(_BEFORE_CHECKING)
-        self._reviewed[uri] = analysis = self.analysis(uri)
-        self._publish(uri, analysis.diagnostics)
+        with collector_paused():  # it can run once the editor has its errors
+            self._reviewed[uri] = analysis = self.analysis(uri)
+            self._publish(uri, analysis.diagnostics)
         if not (statements := answerable(analysis.program)):
             return []
         await asyncio.sleep(_BEFORE_ANSWERING)
