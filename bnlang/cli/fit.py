@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import argparse
 import math
+from contextlib import suppress
 
 from bnlang.cli import common
 from bnlang.cli.console import Console
@@ -21,9 +22,10 @@ from bnlang.model import save_fitted
 
 def register(parser: argparse.ArgumentParser) -> None:
     def prior(text: str) -> float:
-        if not 0 <= (number := float(text)) < math.inf:
-            raise argparse.ArgumentTypeError(f"expected a number from 0 up, found `{text}`")
-        return number
+        with suppress(ValueError):
+            if 0 <= float(text) < math.inf:
+                return float(text)
+        raise argparse.ArgumentTypeError(f"expected a number from 0 up, found `{text}`")
 
     add, whole = parser.add_argument, common.whole_number
     add("model", metavar="MODEL", help="a model in any readable format")

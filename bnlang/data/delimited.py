@@ -56,9 +56,10 @@ def _rows(text: bytes, separator: str) -> Iterator[_Row]:
 
 def _header(text: bytes, separator: str, codebook: Codebook) -> _Header:
     """The row that names most variables before the cases begin. A title may name one too, and so may a case."""
-    best = _Header(0, False, 0, _Row(0, 0, []), separator)
+    best = none = _Header(0, False, 0, _Row(0, 0, []), separator)
     named: dict[int, int] = {}
-    for row in islice(_rows(text, separator), limits.TITLE_ROWS + 1):
+    rows = [row for row in islice(_rows(text, separator), limits.TITLE_ROWS + 1) if row.filled]
+    for row in rows:
         if len(row.cells) == len(best.row.cells) and any(
             max(codebook.states(variable).readings(row.cells[column]), default=BLANK) != BLANK
             for variable, column in named.items()
@@ -67,7 +68,8 @@ def _header(text: bytes, separator: str, codebook: Codebook) -> _Header:
         found = {v: column for column, cell in enumerate(_names(row)) for v in codebook.variables(cell)}
         if found and (len(found), row.filled) > (best.variables, best.filled):
             best, named = _Header(len(found), False, row.filled, row, separator), found
-    return best
+    ends_another_table = best.row in rows[-1:] and any(row.filled >= best.filled for row in rows[:-1])
+    return none if ends_another_table else best
 
 
 def _names(row: _Row) -> list[str]:
@@ -155,13 +157,15 @@ class Delimited:
                     delimiter=self.separator,
                     newlines_in_values=True,
                     ignore_empty_lines=self.width > 1,
-                    invalid_row_handler=lambda row: "error" if row.text.replace(self.separator, "").strip() else "skip",
+                    invalid_row_handler=lambda row: (
+                        "error" if re.search(rf'[^\s"{self.separator}]', row.text) else "skip"
+                    ),
                 ),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
             )
         except pa.ArrowInvalid:
             for row in _rows(text, self.separator):
-                if row.cells and len(row.cells) != self.width and (row.filled or b'""' in text):
+                if row.filled and len(row.cells) != self.width:
                     raise self._ragged(row, line) from None
             raise
         columns = table.columns

@@ -74,7 +74,7 @@ class _Phrasebook:
 
     def __init__(self, variables: Sequence[Variable], separator: str) -> None:
         self.sizes = [len(variable.states) for variable in variables]
-        words = iter(_cells(pa.array([state for variable in variables for state in variable.states]), "").to_pylist())
+        words = iter(_cells(_strings(state for variable in variables for state in variable.states), "").to_pylist())
         self.groups: list[list[int]] = []
         phrases: list[list[str]] = []
         for column, size in enumerate(self.sizes):
@@ -85,7 +85,7 @@ class _Phrasebook:
             self.groups[-1].append(column)
             phrases[-1] = [before + word for before in phrases[-1] for word in own]
         self.starts = np.cumsum([0, *map(len, phrases[:-1])], dtype=np.int32)
-        self.phrases = pa.array(chain.from_iterable(phrases), pa.string())
+        self.phrases = _strings(chain.from_iterable(phrases))
         self.rows = max(_TEXT_BYTES // sum(max(map(len, each)) for each in phrases), 1)
 
     def lines(self, states: Array) -> Iterator[pa.Buffer]:
@@ -95,7 +95,8 @@ class _Phrasebook:
                 choice *= self.sizes[column]
                 choice += states[column]
         for start in range(0, states.shape[1], self.rows):
-            yield _text(self.phrases.take((choices.T[start : start + self.rows] + self.starts).ravel()))
+            chosen = (choices.T[start : start + self.rows] + self.starts).ravel()
+            yield _text(self.phrases.take(pa.Array.from_buffers(pa.int32(), len(chosen), [None, pa.py_buffer(chosen)])))
 
 
 def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
@@ -111,7 +112,7 @@ def _write_parquet(tables: Iterator[pa.Table], file: IO[bytes]) -> None:
 
 
 def _header(names: Sequence[str], separator: str) -> bytes:
-    return f"{separator.join(_cells(pa.array(names), '').to_pylist())}\n".encode()
+    return f"{separator.join(_cells(_strings(names), '').to_pylist())}\n".encode()
 
 
 def _cells(column: pa.Array, name: str) -> pa.Array:
@@ -134,6 +135,13 @@ def _lines(columns: Iterable[pa.Array], separator: str) -> pa.Buffer:
     *others, last = columns
     ends = pc.binary_join_element_wise(last, "\n", "", null_handling="replace")
     return _text(pc.binary_join_element_wise(*others, ends, separator, null_handling="replace"))
+
+
+def _strings(texts: Iterable[str]) -> pa.StringArray:
+    """As `pa.array`, which would import pandas, and that takes longer than drawing a million small cases."""
+    parts = list(map(str.encode, texts))
+    offsets = np.cumsum([0, *map(len, parts)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(parts), pa.py_buffer(offsets), pa.py_buffer(b"".join(parts)))
 
 
 def _text(cells: pa.StringArray) -> pa.Buffer:

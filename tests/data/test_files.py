@@ -112,6 +112,7 @@ def test_a_mistake_is_placed_and_leaves_no_output(score, blocks, row, words, end
     [
         ("", "is empty"),
         ("a;b\n1;2\n", "its first row has `a` and `b`"),
+        ("name,age\nAda,30\nSky,25\n", "its first row has `name` and `age`"),
         ("sunny,1\n", "the variables are `Sky`, `Rain` and `Pots`"),
         ("Sky,id,sky\nsunny,1,cloudy\n", "columns 1 and 3 of `cases.csv`, `Sky` and `sky`, both name `Sky`"),
         (b"PK\x03\x04 a workbook", "save the cases as CSV"),

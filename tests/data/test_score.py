@@ -10,6 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import bnlang
+from bnlang import checker
+from bnlang.data import reading
+from bnlang.data.scoring import Scoring
+from bnlang.diagnostics import Source
+from bnlang.inference import Options
 from tests.data.support import GARDEN, STRUCTURE, rows_of, write
 from tests.language.random_models import models
 
@@ -151,3 +156,15 @@ def test_the_missing_extra_is_named_with_its_command():
     assert "error[missing-extra]" in done.stderr
     assert "pip install" in done.stderr
     assert "[data]" in done.stderr
+
+
+def test_progress_rises_to_the_end_of_the_file(tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_BLOCK_BYTES", 2**12)
+    program, shares = checker.check(Source("garden.bn", GARDEN)), []
+    path = write(tmp_path / "c.csv", "Sky\n" + "sunny\n" * 10_000)
+    with reading.open_cases(str(path), program.network) as (columns, batches):
+        scoring = Scoring(program, columns, [1], Options(progress=shares.append))
+        assert sum(map(len, scoring.scored(batches))) == 10_000
+    assert shares == sorted(shares)
+    assert shares[0] < 0.2
+    assert shares[-1] == pytest.approx(1)
