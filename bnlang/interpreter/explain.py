@@ -55,7 +55,7 @@ def explain_probability(
     queries: Queries, ask: Ask, events: Sequence[Term], given: Conditions
 ) -> tuple[Answer, Working]:
     if queries.options.backend == "sampling":
-        raise error("bad-option", "an estimate has no working to show", None, "use an exact backend, or write `query`")
+        raise error("needs-exact-backend", "an estimate has no working to show", None, "use an exact backend, or write `query`")
     return _Explainer(queries, ask.targets or [], events, given).explain()
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from bnlang.checker import Program, undefined_errors
 from bnlang.diagnostics import ImpossibleEvidence, failure
 from bnlang.inference import Joint, Options, Spread, backend
-from bnlang.interpreter.answers import Answer, Distribution, MarginalSet, Scalar, Separation, World
+from bnlang.interpreter.answers import Answer, Distribution, MarginalSet, Separation, World
 from bnlang.interpreter.scene import Scene
 from bnlang.network import Network, graph
 from bnlang.numbers import Number, Rounded, rational, rounded
@@ -102,8 +102,8 @@ class Queries:
             best = self.backend.most_likely(scene.network, targets, evidence)
         return World([self.network.variables[v] for v in targets], best.states, best.probability)
 
-    def moment(self, function: str, quantity: Term, given: Conditions) -> tuple[Scalar, list[Fraction]]:
-        """The mean or the variance; and the sums of its positive and of its negative terms, which may cancel."""
+    def moment(self, function: str, quantity: Term, given: Conditions) -> tuple[list[Fraction], float | None]:
+        """The mean or the variance, as its positive and its negative part, which may cancel; and its error."""
         scene = self.scene(given, [], quantities=_addends(quantity) if function == "mean" else [quantity])
         sums, error = [Fraction(0), Fraction(0)], 0.0
         for column, (cells, spread) in zip(scene.quantities, self._distributions(scene)):
@@ -115,7 +115,7 @@ class Queries:
             own = _weighted_sums(cells, values)
             sums = [sums[0] + own[0], sums[1] + own[1]]
             error += spread.error(list(map(float, values)), float(sum(own))) if spread else 0
-        return Scalar(sums[0] + sums[1], error if self.options.backend == "sampling" else None), sums
+        return sums, error if self.options.backend == "sampling" else None
 
     def _distributions(self, scene: Scene) -> Iterator[tuple[Sequence[Number], Spread | None]]:
         """The distribution over each quantity's variables. Those with one variable share a single sweep."""
