@@ -17,6 +17,8 @@ Array = NDArray[Any]
 SOUND = 1e-280
 # The cells of one temporary array, where a product has to be spelled out.
 _BLOCK = 2**16
+# The terms of a product of matrices that OpenBLAS does not share between threads.
+_ONE_THREAD = 2**18
 # The exponent of 0, in `Wide`.
 _NOTHING = -(2.0**70)
 _LEAST = 5e-324
@@ -33,7 +35,6 @@ class Floats:
     cell_bytes, cell_seconds, term_seconds = 8, 2e-9, 1e-10
 
     multiply: Callable[[Array, Array], Array] = np.multiply
-    matmul: Callable[[Array, Array], Array] = np.matmul
     # As `ufunc.at`. A cell gets all its terms in one call of `add_at` or of `max_at`, and holds 0 before it.
     multiply_at: Callable[[Array, Array, Array], None] = np.multiply.at
     add_at: Callable[[Array, Array, Array], None] = np.add.at
@@ -57,6 +58,28 @@ class Floats:
     def divide(self, a: Array, b: Array) -> Array:
         """The share that `a` is of `b`. It is 0 where both are."""
         return np.divide(a, np.maximum(b, _LEAST))
+
+    def matmul(self, a: Array, b: Array) -> Array:
+        """Thin matrices go in pieces that BLAS keeps on one thread.
+
+        Their products wait for memory and not for arithmetic, so more threads gain little; and when another program
+        is running, waiting for those threads takes many times as long as the work.
+        """
+        _, m, k = a.shape
+        n = b.shape[2]
+        most = _ONE_THREAD if m * n > 1 else _ONE_THREAD // 32
+        longest = max(m, k, n) if m * k * n > most else 0
+        if not longest or (piece := most * longest // (m * k * n)) < 16:
+            return a @ b  # type: ignore[no-any-return]
+        result = (np.zeros if k == longest else np.empty)((len(a), m, n))
+        for part in [slice(start, start + piece) for start in range(0, longest, piece)]:
+            if k == longest:
+                result += a[:, :, part] @ b[:, part]
+            elif m == longest:
+                np.matmul(a[:, part], b, result[:, part])
+            else:
+                np.matmul(a, b[:, :, part], result[:, :, part])
+        return result
 
     def matmul_last(self, a: Array, b: Array) -> Array:
         """`matmul` with the stack as the last axis, which suits very many tiny matrices."""
@@ -132,7 +155,7 @@ class Wide(Floats):
             # Where no row or column spans too many powers of 2, plain floats will do.
             rows, columns = a.imag.max(2, keepdims=True), b.imag.max(1, keepdims=True)
             if _span(a, rows) + _span(b, columns) < 1000:
-                return _packed(_scaled(a, rows) @ _scaled(b, columns), rows + columns)
+                return _packed(super().matmul(_scaled(a, rows), _scaled(b, columns)), rows + columns)
         return _reduced(a, b, self.multiply, lambda terms: self.sum(terms, (0,)), self.add)
 
     def matmul_last(self, a: Array, b: Array) -> Array:
@@ -173,6 +196,9 @@ class Integers(Floats):
 
     def divide(self, a: Array, b: Array) -> Array:
         return np.asarray(np.frompyfunc(Fraction, 2, 1)(a, b))
+
+    def matmul(self, a: Array, b: Array) -> Array:
+        return a @ b  # type: ignore[no-any-return]
 
     matmul_last = Wide.matmul_last
 

@@ -1,4 +1,4 @@
-"""The peak memory of a process that loads a network and works out all marginals, for the networks that need much."""
+"""The peak memory of a process that loads a network and works out all marginals, for the wide networks."""
 
 import json
 import random
@@ -9,7 +9,7 @@ from bnlang.inference import Options, estimate
 from tests.benchmarks import engines
 from tests.benchmarks.harness import Table, disagree, whole_process
 
-LARGE_BYTES = 30e6
+WIDE = 10
 SCRIPT = """import json, sys, warnings, bnlang
 warnings.simplefilter("ignore")
 marginals = bnlang.load(sys.argv[1]).marginals(**json.loads(sys.argv[2]))
@@ -21,19 +21,16 @@ def run(networks):
     rows = []
     for name, path in networks.items():
         network = engines.read_network(path)
-        if estimate(network, Options()).bytes < LARGE_BYTES:
+        if estimate(network, Options()).width < WIDE:
             continue
-        chance = random.Random(0)
-        cases = [dict(chance.sample(list(c.items()), len(c) // 10)) for c in engines.sampled_cases(network, 3)]
-        free, tight = (
-            [
-                whole_process("-c", SCRIPT, path, json.dumps({"given": given, "max_memory": limit}))
-                for given in [{}, *cases]
-            ]
-            for limit in (None, "300MB")
-        )
-        if not all(np.allclose(json.loads(a[2]), json.loads(b[2]), rtol=1e-9, atol=0) for a, b in zip(free, tight)):
+        (case,) = engines.sampled_cases(network, 1)
+        tenth = dict(random.Random(0).sample(list(case.items()), len(case) // 10))
+        leaves = {name: case[name] for name, v in network.index.items() if not network.children[v]}
+        settings = [{"given": tenth}, {"given": leaves}, {"given": leaves, "max_memory": "300MB"}]
+        runs = [whole_process("-c", SCRIPT, path, json.dumps(each)) for each in settings]
+        if not np.allclose(*(json.loads(printed) for _, _, printed in runs[1:]), rtol=1e-9, atol=0):
             disagree(f"marginals on {name} under a limit on memory")
-        rows.append([name, *(f"{max(run[1] for run in runs) / 1e6:,.0f}" for runs in (free[:1], free[1:], tight))])
-    header = ["Network", "No evidence, MB", "A tenth observed, MB", "Either, with `max_memory` 300 MB"]
-    yield Table("All marginals: peak memory of the whole process", header, rows, "The worst of three sets of evidence.")
+        rows.append([name, *(f"{peak / 1e6:,.0f}" for _, peak, _ in runs)])
+    header = ["Network", "A tenth observed, MB", "All leaves observed, MB", "The same with `max_memory` 300 MB"]
+    note = "With all leaves observed, no variable can be left out."
+    yield Table("All marginals: peak memory of the whole process", header, rows, note)

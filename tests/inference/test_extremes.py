@@ -126,6 +126,13 @@ def test_wide_products_agree_with_logarithms(shape, spread):
     assert np.allclose(WIDE.log(WIDE.max_product(a, b)), terms.max(2), rtol=0, atol=1e-10)
 
 
+@pytest.mark.parametrize("shape", [(3, 5, 50_001), (50_001, 3, 5), (3, 50_001, 5), (1, 50_001, 1)])
+def test_thin_products_in_pieces(shape):
+    chance = np.random.default_rng(0)
+    a, b = chance.random((2, *shape[:2])), chance.random((2, *shape[1:]))
+    assert np.allclose(FLOATS.matmul(a, b), a @ b, rtol=1e-12, atol=0)
+
+
 def test_numpy_reports_the_underflows_that_the_engine_counts_on():
     tiny, where = np.full((1, 2, 2), 1e-200), np.arange(2)
     for operation in FLOATS.matmul, FLOATS.multiply, lambda a, b: FLOATS.multiply_at(a[0, 0].copy(), where, b[0, 0]):
