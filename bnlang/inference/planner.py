@@ -86,7 +86,8 @@ def _plan(network: Network, question: Question, effort: Effort) -> list[Task]:
             return [min(task, Task(network, question, effort), key=_cells)]
         return [task]
     if question.kind != "marginals":
-        return [Task(network, question, effort)]
+        # One sweep is about a quarter of the work of all marginals.
+        return [Task(network, question, effort._replace(uses=0.25))]
     whole = Task(network, question, quick)
     if _cheap(whole):
         return [whole]
