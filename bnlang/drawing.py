@@ -57,7 +57,7 @@ class Drawing:
 
 
 def named_format(path: files.StrPath) -> str:
-    if format := format_of(name := os.fspath(path)):
+    if format := format_of(name := files.name_of(path)):
         return format
     hint = f"end it in {listing(EXTENSIONS, 'or')}"
     raise error("unwritable-file", f"the name `{name}` tells no format for a picture", None, hint)

@@ -18,8 +18,14 @@ from bnlang.diagnostics import Source, error
 StrPath = str | os.PathLike[str]
 
 
+def name_of(path: StrPath) -> str:
+    if not isinstance(path, str | os.PathLike):
+        raise error("bad-option", f"expected the path of a file, found {type(path).__name__}")
+    return os.fspath(path)
+
+
 def read_source(path: StrPath, *, regular_only: bool = False) -> Source:
-    name = os.fspath(path)
+    name = name_of(path)
     try:
         if regular_only and not stat.S_ISREG(os.stat(name).st_mode):
             raise error("unreadable-file", f"`{name}` is not a regular file")
@@ -63,7 +69,7 @@ def decode(data: bytes, name: str) -> str:
 @contextmanager
 def replacing(path: StrPath, *inputs: StrPath) -> Iterator[IO[bytes]]:
     """A stream that becomes the file at `path` once the block ends well. `path` may be none of `inputs`."""
-    name = os.fspath(path)
+    name = name_of(path)
     target = os.path.realpath(name)
     exists = os.path.exists(name)
     if exists and any(os.path.exists(other) and os.path.samefile(name, other) for other in inputs):

@@ -12,7 +12,7 @@ from bnlang import checker, formats
 from bnlang.arguments import Settings, options_of, states_of, variable_position
 from bnlang.checker import Program
 from bnlang.diagnostics import Diagnostic, Source, counted, error, failure
-from bnlang.files import StrPath, read_source
+from bnlang.files import StrPath, name_of, read_source
 from bnlang.formats.recognise import extension
 from bnlang.interpreter import Interpreter, Result
 from bnlang.interpreter.queries import Queries
@@ -21,10 +21,8 @@ from bnlang.results import Explanation, Likeliest, Probabilities, public
 from bnlang.terms.term import Conditions, Setting
 
 if TYPE_CHECKING:
-    from bnlang.drawing import Drawing
-
-if TYPE_CHECKING:
     from bnlang.data.fitting import Fitted
+    from bnlang.drawing import Drawing
 
 States = Mapping[str, Any]
 
@@ -48,7 +46,9 @@ def loads(text: str, *, set: Mapping[str, Any] | None = None) -> Model:
 
 
 def _checked(source: Source, settings: Mapping[str, Any] | None) -> Model:
-    program = checker.check(source, settings={name: str(value) for name, value in (settings or {}).items()})
+    if settings is not None and not isinstance(settings, Mapping):
+        raise error("bad-option", f"`set` is a mapping from names to values, and `{settings!r:.60}` is not")
+    program = checker.check(source, settings={str(name): str(value) for name, value in (settings or {}).items()})
     model = Model(program)
     _warn(program.diagnostics, 4)
     return model
@@ -285,7 +285,7 @@ def save_fitted(fitted: Fitted, path: StrPath, *inputs: str) -> list[Diagnostic]
     from bnlang.data.rewriting import save_source
 
     program = fitted.program._replace(files=[*fitted.inputs, *inputs])
-    if extension(os.fspath(path)) != ".bn":
+    if extension(name_of(path)) != ".bn":
         return save_program(program, path)
     save_source(program, fitted.folder, path)
     return []

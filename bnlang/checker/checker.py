@@ -8,9 +8,10 @@ from contextlib import contextmanager
 
 from bnlang import formats
 from bnlang.checker import lets, questions
+from bnlang.checker.assembly import assemble
 from bnlang.checker.builder import Builder
 from bnlang.checker.declarations import Declarations
-from bnlang.checker.expressions import Resolver
+from bnlang.checker.expressions import Resolver, ValueResolver
 from bnlang.checker.imports import Loader, Read, ReadForeign, Unit
 from bnlang.checker.interventions import check_interventions
 from bnlang.checker.program import Program, Question
@@ -50,7 +51,7 @@ def check(
         loader = Loader(report, read, read_foreign, settings or {}, index)
         scope = loader.load_main(source)
         builder = _build(loader.units, loader.declarations, report)
-        network = builder.finish()
+        network, derivations, open_rows = assemble(builder)
         failed = report.failures or scope.lacks_an_import
         undefined = [v for v in range(len(builder.variables)) if not (network and network.tables[v])]
         program = Program(
@@ -64,8 +65,8 @@ def check(
             parents=[tuple(parents) for parents in builder.structure.parents],
             undefined=[] if scope.lacks_an_import else [v for v in undefined if v not in builder.spoilt],
             from_entries=frozenset(builder.structure.from_entries),
-            derivations=builder.derivations,
-            open_rows=builder.open_rows,
+            derivations=derivations,
+            open_rows=open_rows,
             files=loader.files,
         )
         statements = loader.units[-1].statements if loader.units and loader.units[-1].scope is scope else ()
@@ -129,7 +130,7 @@ def _skeleton_fix(program: Program, variable: int, header: str) -> Iterator[Fix]
 
 
 def _build(units: Sequence[Unit], declarations: Declarations, report: Report) -> Builder:
-    builder, unroller = Builder(declarations, report), Unroller(declarations, report)
+    builder, unroller = Builder(declarations, [unit.source for unit in units], report), Unroller(declarations, report)
     statements: list[Placed] = []
     for unit in units:
         unit.scope.doubtful.update(misplaced_names(unit.statements))
@@ -142,15 +143,13 @@ def _build(units: Sequence[Unit], declarations: Declarations, report: Report) ->
                 unit.scope.doubtful.add(let.name.text)
         for let in unit.scope.lets.values():
             try:
-                lets.resolve(let, Resolver)
+                lets.resolve(let, ValueResolver)
             except Error as problem:
                 report.add(problem, let.value.span)
-        if unit.network is not None:
-            builder.add_network(unit)
         statements += unroller.model(unit.statements, Resolver(unit.scope))
     for statement, resolver in unroller.skipped:
         builder.spoil(resolver, statement)
-    builder.add(statements)
+    builder.add(statements, [unit for unit in units if unit.network is not None])
     return builder
 
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from bnlang.checker import names
 from bnlang.checker.kinds import items, mismatch
 from bnlang.checker.report import Consequence
-from bnlang.diagnostics import Error, Span, closest, counted, error
-from bnlang.network import YES_NO, Domain, Variable
+from bnlang.diagnostics import Error, Span, closest, counted, error, failure, listing
+from bnlang.network import TRUTH_WORDS, YES_NO, Domain, Variable
 from bnlang.network.spelling import spell_observation
 from bnlang.syntax import ast
 from bnlang.terms.evaluator import apply, constant
@@ -49,12 +49,16 @@ def value_of(resolver: Resolver, node: ast.Expression, target: Var, *, assigned:
                 _refuse_letter_rival(resolver, node, target, state)
             return state
         name = resolver.substituted(node)
-        if not _is_known(resolver, name) and not _is_fitting_shorthand(resolver, name, variable):
+        if not _is_known(resolver, name) and not _is_fitting_shorthand(resolver, name, variable, assigned):
             raise _state_or_name(resolver, name, variable)
     term = resolver.term(node)
     if isinstance(term, Const) and term.kind is NUMBER and target.kind is not NUMBER:
         if variable.domain.position(value := constant(term)) is None and variable is not _CONDITION:
-            raise names.unknown_state(node.span, spell_value(value), variable)
+            problem = names.unknown_state(node.span, spell_value(value), variable)
+            if assigned and variable.domain.is_yes_no and 0 <= value <= 1:
+                hint = "write `~` in place of `:=` for a probability, or `true` or `false` for a state"
+                raise failure([found._replace(hints=(hint,)) for found in problem.diagnostics])
+            raise problem
     elif (
         isinstance(term, Var) and not names.shares_states(term.variable, variable) and STATE in (term.kind, target.kind)
     ):
@@ -75,6 +79,8 @@ def refuse_negated_run(node: ast.Expression, span: Span) -> None:
 def _equality(resolver: Resolver, node: ast.Binary) -> Term:
     if names.is_run(node.left) or names.is_run(node.right):
         return _run_equality(resolver, node)
+    if (same := _same_symbol(resolver, node.left, node.right)) is not None:
+        return Const(EVENT, node.span, same == (node.operator == "="))
     left_node, right_node = node.left, node.right
     if _is_state_on_the_left(resolver, node):
         left_node, right_node = right_node, left_node
@@ -147,6 +153,10 @@ def _membership(resolver: Resolver, node: ast.Binary) -> Term:
         raise error("wrong-kind", f"`{right.span.text}` cannot stand after `in`", right.span, hint)
     if names.is_run(node.left):
         raise error("ambiguous-run", "`in` takes one value on its left, and a run is several", node.left.span)
+    if isinstance(right, ast.List) and right.items:
+        same = [_same_symbol(resolver, node.left, item) for item in right.items]
+        if None not in same:
+            return Const(EVENT, node.span, any(same))
     left = resolver.term(node.left)
     events, choices = [], []
     for item in items(right.items) if isinstance(right, ast.List) else [right]:
@@ -184,6 +194,28 @@ def _is_known(resolver: Resolver, name: ast.Name) -> bool:
     return resolver.is_value(name) or name.text in resolver.scope.variables or name.text in resolver.scope.families
 
 
+def _same_symbol(resolver: Resolver, left: ast.Expression, right: ast.Expression) -> bool | None:
+    """Whether a loop name holds this state or label, as in `if who = Harry`. `None` for any other comparison."""
+    if type(left) is not ast.Name or type(right) is not ast.Name:
+        return None
+    if left.text not in resolver.bindings and right.text not in resolver.bindings:
+        return None
+    scope, symbols = resolver.scope, [resolver.substituted(left), resolver.substituted(right)]
+    if any(_is_known(resolver, symbol) for symbol in symbols):
+        return None
+    one, other = words = [symbol.text for symbol in symbols]
+    truths = [TRUTH_WORDS.get(word.lower()) for word in words]
+    if None not in truths:
+        return truths[0] == truths[1]
+    rivals = [{id(group) for group in scope.owners.get(word, ())} for word in words]
+    for symbol, partner in symbols, symbols[::-1]:
+        if partner.text in scope.labels and symbol.text not in scope.labels and partner.text not in scope.owners:
+            hint = f"the labels are {listing(scope.labels)}"
+            raise error("unknown-name", f"`{symbol.text}` is not an index label", symbol.span, hint)
+    comparable = scope.labels.keys() >= {*words} or rivals[0] & rivals[1] or (all(rivals) and truths == [None, None])
+    return one == other if comparable else None
+
+
 def _is_state_on_the_left(resolver: Resolver, node: ast.Binary) -> bool:
     """As in `sunny = Weather`."""
     left, right = node.left, node.right
@@ -208,9 +240,12 @@ def _letter(resolver: Resolver, node: ast.Expression) -> Variable | None:
     return resolver.scope.declared[found[0].variable] if found else None
 
 
-def _is_fitting_shorthand(resolver: Resolver, name: ast.Name, variable: Variable) -> bool:
+def _is_fitting_shorthand(resolver: Resolver, name: ast.Name, variable: Variable, assigned: bool) -> bool:
     if variable.domain.is_yes_no:
-        return variable is _CONDITION or bool(resolver.scope.readings(name.text))
+        # In `Sick = pos` and `Sick = sick`, the right side is meant as a state of `Sick`.
+        declared, readings = resolver.scope.declared, resolver.scope.readings(name.text)
+        others = [r for r in readings if assigned or (r.shorthand != "state" and declared[r.variable] is not variable)]
+        return variable is _CONDITION or bool(others)
     letter = _letter(resolver, name)
     return letter is not None and names.shares_states(letter, variable)
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from typing import Any
 
 from bnlang.checker.expressions import Resolver
 from bnlang.checker.scope import Scope
+from bnlang.diagnostics import closest
 from bnlang.syntax import ast
 
 
@@ -24,15 +26,21 @@ class Damage:
         if (scope, words, is_edge) in self._noted:
             return
         self._noted.add((scope, words, is_edge))
-        meant = {member for word in words for member in scope.families.get(word, ())}
-        meant |= {scope.variables[word] for word in words if word in scope.variables}
-        meant |= {reading.variable for word in words for reading in scope.readings(word)}
+        meant = _named(scope, words)
         only_declares = isinstance(statement, ast.Broken) and statement.opening in ("LET", "VARIABLE")
         if not meant and not only_declares and scope.doubtful.isdisjoint(words):
-            meant = set(scope.variables.values())
+            known = [*scope.families, *scope.variables][:10_000]
+            guesses = [near for word in words[:20] if (near := closest(word, known))]
+            meant = _named(scope, guesses) or set(scope.variables.values())
         self.variables |= meant
         if is_edge:
             self.edges |= meant
+
+
+def _named(scope: Scope, words: Sequence[str]) -> set[int]:
+    named = {member for word in words for member in scope.families.get(word, ())}
+    named |= {scope.variables[word] for word in words if word in scope.variables}
+    return named | {reading.variable for word in words for reading in scope.readings(word)}
 
 
 def _subjects(statement: Any) -> tuple[tuple[str, ...], bool]:

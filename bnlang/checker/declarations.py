@@ -76,8 +76,11 @@ class Declarations:
         members = scope.families.setdefault(family, [])
         first = len(self.variables)
         try:
+            words = [index.text for index in node.indices if isinstance(index, ast.Name)]
+            # Among labels, the name of a `let` is one more label, and is refused as such.
+            labelled = not scope.lets.keys() >= set(words)
             for index in items(node.indices):
-                labels = names.labels(resolver, index)
+                labels = [index.text] if labelled and isinstance(index, ast.Name) else names.labels(resolver, index)
                 count = labels.stop - labels.start if isinstance(labels, range) else 1
                 limits.require(len(self.variables) + count, limits.VARIABLES, "variables", index.span)
                 if isinstance(labels[0], str):

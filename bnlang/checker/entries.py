@@ -61,8 +61,11 @@ def claim(resolver: Resolver, entry: ast.Entry) -> Claim:
     row = assignment(conditions)
     if bare and not events:
         target = Var(header.arguments[0].span, bare[0], resolver.scope.declared[bare[0]])
-        values = fixed_row(resolver, entry.value, target)
-        return Claim(entry.span, resolver.bindings, [target], conditions, bare[0], _shares(values), row, whole=True)
+        values, domain = _shares(fixed_row(resolver, entry.value, target)), target.variable.domain
+        if not (whole := not domain.is_yes_no or is_distribution(resolver, entry.value)):
+            true = domain.values.index(True)
+            values = {true: values.get(true, 0)}
+        return Claim(entry.span, resolver.bindings, [target], conditions, bare[0], values, row, whole)
     if is_distribution(resolver, entry.value):
         hint = "give one number, or put the bare variable before the bar"
         raise error(

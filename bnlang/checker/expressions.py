@@ -11,6 +11,7 @@ from bnlang.checker.kinds import mismatch, not_constant, plain_arguments
 from bnlang.checker.report import Bindings
 from bnlang.checker.scope import Reading, Scope
 from bnlang.diagnostics import Span, closest, error, listing
+from bnlang.network import TRUTH_WORDS
 from bnlang.network.spelling import spell_state, spell_variable
 from bnlang.syntax import ast
 from bnlang.terms.evaluator import apply, constant
@@ -31,7 +32,7 @@ _FUNCTIONS = {
     "all": ("and", EVENT, EVENT, False),
 }
 _PLACES = dict.fromkeys(["uniform", "weights", "noisy_or"], "after `P(X) =`, after `X ~` or in a table")
-_PLACES |= dict.fromkeys(["do", "virtual", "jeffrey"], "on its own after the bar, or after `given`")
+_PLACES |= dict.fromkeys(["do", "virtual", "jeffrey"], "on its own after the bar of a question, or after `given`")
 _NOTHING_GIVEN = Conditions()
 
 
@@ -63,6 +64,7 @@ class Resolver:
         terms, shown = [], []
         for node in nodes:
             if not names.is_run(node):
+                lets.refuse_run(self.scope, node)
                 terms.append(self.typed(node, kind))
                 shown.append(terms[-1])
                 continue
@@ -133,7 +135,10 @@ class Resolver:
             node = self.substituted(node)
         if let := self.scope.lets.get(node.text):
             self.scope.mention(node.span, "let", node.text)
-            return lets.resolve(let, Resolver).shown_as(spell_variable(node.text), span=node.span)
+            return lets.resolve(let, ValueResolver).shown_as(spell_variable(node.text), span=node.span)
+        return self.plain_name(node)
+
+    def plain_name(self, node: ast.Name) -> Term:
         return self.of_reading(node.span, names.reading(self, node))
 
     def _member(self, node: ast.Member) -> Term:
@@ -150,6 +155,7 @@ class Resolver:
     def _unary(self, node: ast.Unary) -> Term:
         if node.operator == "not":
             comparisons.refuse_negated_run(node.operand, node.span)
+            lets.refuse_run(self.scope, node.operand)
             return apply(EVENT, node.span, "not", self.typed(node.operand, EVENT))
         operand = self.term(node.operand)
         if operand.kind is EVENT:
@@ -190,7 +196,7 @@ class Resolver:
     def _call(self, node: ast.Call) -> Term:
         name = node.function.text
         if name in questions.FUNCTIONS:
-            return questions.ask(self, node)
+            return questions.ask(Resolver(self.scope, self.bindings, self.given), node)
         if name in _PLACES:
             raise error("wrong-kind", f"`{name}(…)` cannot stand here", node.span, f"it stands {_PLACES[name]}")
         if name not in _FUNCTIONS:
@@ -210,6 +216,24 @@ class Resolver:
             ast.Star: "`*` stands alone in `marginals(*)` and `most_likely(*)`",
         }[type(node)]
         raise error("wrong-kind", f"`{node.span.text[:40]}` cannot stand here", node.span, hint)
+
+
+class ValueResolver(Resolver):
+    """For a formula or a `let`, where `true` is a constant and no shorthand for the only yes/no variable."""
+
+    def plain_name(self, node: ast.Name) -> Term:
+        scope, word = self.scope, node.text
+        if len(word) == 1 or word.lower() not in TRUTH_WORDS or word in scope.variables or word in scope.families:
+            return super().plain_name(node)
+        readings = scope.readings(word)
+        if not all(r.shorthand == "state" and scope.declared[r.variable].domain.is_yes_no for r in readings):
+            return super().plain_name(node)
+        truth = TRUTH_WORDS[word.lower()]
+        if readings and word.lower() in ("yes", "no"):
+            event = f"{spell_variable(scope.declared[readings[0].variable].name)} = {word}"
+            hint = f"write `{str(truth).lower()}` for the constant, or `{event}`"
+            raise error("ambiguous-name", f"`{word}` could be a constant or the event `{event}`", node.span, hint)
+        return Const(EVENT, node.span, truth)
 
 
 _RULES: dict[type, Callable[[Resolver, Any], Term]] = {

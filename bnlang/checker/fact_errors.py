@@ -8,9 +8,9 @@ from itertools import islice
 
 from bnlang.checker.blocks import Block
 from bnlang.checker.entries import Entries
-from bnlang.checker.facts import Fact, linear_form
+from bnlang.checker.equations import Stated, linear_form, value_at
+from bnlang.checker.facts import Fact
 from bnlang.checker.linear import System
-from bnlang.checker.program import Equation
 from bnlang.diagnostics import Error, Fix, Label, Span, error, listing
 from bnlang.network import Network, graph
 from bnlang.network.spelling import spell_variable
@@ -46,7 +46,7 @@ def disagreement(fact: Fact, actual: Fraction, used: Sequence[Fact], network: Ne
     return error("bad-fact", message, None, *_edge_hints(fact, network), hint, labels=labels)
 
 
-def impossible(block: Block, used: Sequence[tuple[Fact, Equation]], network: Network) -> Error:
+def impossible(block: Block, used: Stated, network: Network) -> Error:
     """The error for a solution outside [0, 1], with the values that the last fact could have had."""
     *others, (fact, equation) = used
     system = System([*block.constraints(), *(linear_form(other) for _, other in others)])
@@ -57,11 +57,8 @@ def impossible(block: Block, used: Sequence[tuple[Fact, Equation]], network: Net
     ends = []
     for free in (low, (low + high) / 2, high):
         cells = [start + slope * free for start, slope in lines]
-        top, bottom = (
-            sum(cells[c] * w for c, w in form.items()) for form in (equation.numerator, equation.denominator)
-        )
-        if bottom and min(cells) >= 0:
-            ends.append(top / bottom)
+        if min(cells) >= 0 and (value := value_at(equation, cells)) is not None:
+            ends.append(value)
     hints = [f"given the other lines, it lies between {decimal(min(ends))} and {decimal(max(ends))}"] if ends else []
     labels = [Label(other.claim.span, "another fact") for other, _ in others[:8]]
     message = f"`{fact.text}` cannot be {decimal(fact.value)}: an entry would lie outside [0, 1]"

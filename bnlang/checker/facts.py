@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from bnlang.checker.entries import Claim, claim_text
-from bnlang.checker.linear import Linear
-from bnlang.checker.program import Equation
 from bnlang.network import graph
 from bnlang.network.spelling import spell_state
 from bnlang.numbers import Rational, rational
@@ -59,8 +57,3 @@ def _independent_pair(parents: graph.Links, subjects: set[int], given: set[int])
         for variable in joining:
             related |= others.pop(variable)
     return (mentioned[0], min(others)) if others else None
-
-
-def linear_form(equation: Equation) -> Linear:
-    cells = equation.denominator
-    return {cell: equation.numerator.get(cell, 0) - equation.value * weight for cell, weight in cells.items()}

@@ -28,7 +28,7 @@ class Formulas:
     def tabulate(self, term: Term, target: Variable) -> tuple[Sequence[int], Table]:
         """The parents and the table of a distribution."""
         parents = sorted(term.variables)
-        key = signature(term, {v: (rank, term.variables[v].domain) for rank, v in enumerate(parents)})
+        key = target.domain, signature(term, {v: (rank, term.variables[v].domain) for rank, v in enumerate(parents)})
         if table := self._tables.get(key):
             return parents, table
         gates = Gates(len(self.variables) + len(self.helpers))

@@ -19,8 +19,9 @@ ReadForeign = Callable[[Source], formats.Loaded | None]
 
 
 class Unit(NamedTuple):
-    """One file: `.bn` statements, or another tool's network with the position of each of its variables."""
+    """One file: `.bn` statements, or another tool's network with the position of each visible variable."""
 
+    source: Source
     scope: Scope
     statements: tuple[ast.Statement, ...] = ()
     network: Network | None = None
@@ -56,17 +57,18 @@ class Loader:
         self._open[key] = source.name
         try:
             loaded = self.read_foreign(source)
-            self.units.append(self._foreign(scope, loaded) if loaded else self._native(scope, source))
+            self.units.append(self._foreign(scope, source, loaded) if loaded else self._native(scope, source))
         except Error as problem:
             self.report.add(problem)
             scope.lacks_an_import = True
         del self._open[key]
         return scope
 
-    def _foreign(self, scope: Scope, loaded: formats.Loaded) -> Unit:
+    def _foreign(self, scope: Scope, source: Source, loaded: formats.Loaded) -> Unit:
         self.report.diagnostics += loaded.warnings
-        declared = zip(loaded.network.variables, loaded.spans)
-        return Unit(scope, (), loaded.network, tuple(self.declarations.add(scope, *each) for each in declared))
+        network = loaded.network
+        declared = zip(network.variables[: len(network.visible)], loaded.spans)
+        return Unit(source, scope, (), network, tuple(self.declarations.add(scope, *each) for each in declared))
 
     def _native(self, scope: Scope, source: Source) -> Unit:
         statements, problems = parse(source, plain_rows=self.mentions is None)
@@ -91,7 +93,7 @@ class Loader:
             if isinstance(statement, ast.Declaration):
                 self.declarations.declare(scope, statement)
         scope.reset()
-        return Unit(scope, statements)
+        return Unit(source, scope, statements)
 
     def _value(self, let: ast.Let) -> ast.Expression:
         if let.name.text not in self.settings:
@@ -123,8 +125,5 @@ def _might_declare(statement: ast.Broken) -> tuple[str, ...]:
     if statement.opening == "LET":
         return statement.names[:1]
     looks_like_a_call = "(" in statement.span.text[:3]
-    return (
-        statement.names
-        if statement.opening == "VARIABLE" or (statement.opening == "NAME" and not looks_like_a_call)
-        else ()
-    )
+    declares = statement.opening in ("VARIABLE", "FOR") or (statement.opening == "NAME" and not looks_like_a_call)
+    return statement.names if declares else ()

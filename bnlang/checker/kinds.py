@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 from bnlang.diagnostics import Error, Span, error, listing
@@ -22,8 +23,12 @@ def mismatch(term: Term, wanted: Kind, span: Span) -> Error:
         hints = [f"its states {listing(term.variable.states)} have no order; `in [a, b]` picks several"]
     elif term.kind is Kind.EVENT and wanted is Kind.NUMBER:
         hints = [f"write `count({text})` for 1 or 0, or `P({text})` for its probability"]
-    elif isinstance(term, Const) and term.kind is Kind.NUMBER and span.source.text[span.start - 1 : span.start] == ",":
-        hints = ["a comma separates conditions: write numbers as `0.5` and `1500`"]
+    elif isinstance(term, Const) and term.kind is Kind.NUMBER:
+        before, after = span.source.text[max(span.start - 80, 0) : span.start], span.source.text[span.end :][:2]
+        if before.endswith(",") or re.fullmatch(r",\d", after):
+            hints = ["a comma separates conditions: write numbers as `0.5` and `1500`"]
+        elif choice := re.search(r"([\w\[\]]+) *= *([\w.]+) +or +$", before):
+            hints = [f"write `{choice[1]} in [{choice[2]}, {text}]`"]
     return error("wrong-kind", f"expected {wanted.value}, but `{text}` is {term.kind.value}", span, *hints)
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING
 
+from bnlang.checker import names
 from bnlang.checker.kinds import mismatch
 from bnlang.checker.report import Consequence
 from bnlang.checker.scope import Let, Scope
@@ -39,6 +40,19 @@ def resolve(wanted: Let, resolver: Callable[[Scope], Resolver]) -> Term:
         raise
     assert wanted.term
     return wanted.term
+
+
+def refuse_run(scope: Scope, node: ast.Expression) -> None:
+    """A name for a run is one event, but in a list or after `not` it reads as the members."""
+    value, seen = ast.ungrouped(node), []
+    while type(value) is ast.Name and (let := scope.lets.get(value.text)) and let not in seen:
+        value, scope = ast.ungrouped(let.value), let.scope
+        seen.append(let)
+    if seen and names.is_run(value):
+        run = value.span.text
+        message = f"`{node.span.text}` could be one event, or each member of `{run}`"
+        hint = f"write `{run}` here for the members, or `let {seen[-1].name.text} = all({run})` for one event"
+        raise error("ambiguous-run", message, node.span, hint)
 
 
 def _uses(let: Let) -> Iterator[Let]:

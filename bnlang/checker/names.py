@@ -198,7 +198,10 @@ def misspelt(span: Span, word: str, scope: Scope) -> Error:
     if near := closest(word, [name for name in known[:10_000] if name[:1] and abs(len(name) - len(word)) < 6]):
         fix = Fix(f"Change to `{near}`", span, spell_variable(near))
         return error("unknown-name", f"`{word}` is not declared", span, f"did you mean `{near}`?", fixes=[fix])
-    return error("unknown-name", f"`{word}` is not declared", span, f"declare it with `variable {quoted(word)}`")
+    hint = f"declare it with `variable {quoted(word)}`"
+    if word[:1].islower():
+        hint += f", or name a number with `let {quoted(word)} = …`"
+    return error("unknown-name", f"`{word}` is not declared", span, hint)
 
 
 def _unknown_member(scope: Scope, node: ast.Member, family: str, label: str | int) -> Error:
@@ -210,4 +213,6 @@ def _unknown_member(scope: Scope, node: ast.Member, family: str, label: str | in
         return misspelt(node.family.span, family, scope)
     names = [scope.declared[member].name for member in scope.families[family]]
     hint = f"its members are {listing(names) if len(names) < 7 else f'`{names[0]}` to `{names[-1]}`'}"
+    if isinstance(label, str) and names[0].removesuffix("]")[-1].isdigit():
+        hint += f"; `{label}` needs a `let`, or a loop such as `for {label} in … {{ … }}`"
     return error("bad-index", f"`{family}[{label}]` is not a member of `{family}`", node.span, hint)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bnlang import limits
 from bnlang.checker import distributions, names
 from bnlang.checker.kinds import items, plain_arguments
+from bnlang.checker.report import in_loop
 from bnlang.diagnostics import Span, error, listing
 from bnlang.network import Variable
 from bnlang.network.spelling import spell_observation, spell_variable
@@ -38,7 +39,7 @@ def question(resolver: Resolver, node: ast.Expression, *, whole: bool) -> Term:
         raise error("wrong-kind", "a range is not a question", node.span)
     if isinstance(term, Const):
         constant(term)
-        return term if resolver.bindings else term.shown_as(" ".join(node.span.text.split()))
+        return term.shown_as(" ".join(node.span.text.split()) + in_loop(resolver.bindings) * whole)
     return term
 
 
@@ -80,9 +81,8 @@ def conditions(resolver: Resolver, nodes: Sequence[ast.Expression]) -> Condition
             texts.append(f"do({', '.join(spell_observation(declared[s.variable], s.state) for s in new)})")
             settings += new
         elif isinstance(node, ast.Call) and name in ("virtual", "jeffrey"):
-            uncertain.append(evidence := _uncertain(resolver, node))
-            shown = " ".join(node.arguments[1].span.text.split())
-            texts.append(f"{name}({spell_variable(evidence.variable.variable.name)}, {shown})")
+            uncertain.append(_uncertain(resolver, node))
+            texts.append(uncertain[-1].text)
         else:
             events.append(resolver.typed(node, Kind.EVENT))
             texts.append(spell(events[-1]))
@@ -159,7 +159,8 @@ def _uncertain(resolver: Resolver, call: ast.Call) -> Uncertain:
         raise error("not-constant", f"the distribution in `{rule}` cannot depend on a variable", arguments[1].span)
     if isinstance(row, Const):
         constant(row)
-    return Uncertain(rule, target, row)
+    shown = " ".join(arguments[1].span.text.split())
+    return Uncertain(rule, target, row, f"{rule}({spell_variable(target.variable.name)}, {shown})")
 
 
 def _separation(resolver: Resolver, call: ast.Call) -> Term:

@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from fractions import Fraction
 
 from bnlang import limits
 from bnlang.checker import fact_errors
 from bnlang.checker.blocks import Block, JointBlock, TableBlock
 from bnlang.checker.entries import Entries, disagree
-from bnlang.checker.facts import Fact, linear_form
-from bnlang.checker.linear import System
-from bnlang.checker.program import Derivation, Equation
+from bnlang.checker.equations import EXACT, Forms, Stated, holds, solve
+from bnlang.checker.facts import Fact
+from bnlang.checker.program import Derivation
 from bnlang.checker.report import Report
-from bnlang.diagnostics import Error, ImpossibleEvidence, error
-from bnlang.inference import Options, backend
+from bnlang.diagnostics import Error, error
+from bnlang.inference import backend
 from bnlang.network import Network
 from bnlang.numbers import Rational, rational
-from bnlang.terms.events import evidence_of, observe, probability, require_defined
+from bnlang.terms.events import observe, probability, require_defined
 from bnlang.terms.gates import Gates
 from bnlang.terms.rows import TOLERANCE, uniform, uniform_table
-
-_EXACT = Options(exact=True, max_seconds=60)
 
 
 class Solver:
@@ -79,16 +76,10 @@ class Solver:
         try:
             limits.require(block.unknowns, limits.FACT_UNKNOWNS, "unknown entries for facts to fix")
             limits.require(block.cells, limits.FACT_CELLS, "cells in a table for facts to complete")
-            system, network = System(block.constraints()), self._filled(inside)
-            used: list[tuple[Fact, Equation]] = []
-            for fact in facts:
-                if len(system.solved) < block.cells and system.add(
-                    linear_form(found := _equation(fact, block, network))
-                ):
-                    used.append((fact, found))
-            if len(system.solved) < block.cells:
+            forms = Forms(block, self._filled(inside))
+            if (solution := solve(block, [(fact, forms.equation(fact)) for fact in facts])) is None:
                 return False
-            self._accept(block, [system.value(cell) for cell in range(block.cells)], used)
+            self._accept(block, *solution)
         except Error as problem:
             self.failed |= inside
             self.report.add(problem, facts[-1].claim.span, facts[-1].claim.bindings)
@@ -101,10 +92,10 @@ class Solver:
         blank = also.union(v for v in network.visible if not network.tables[v])
         return network.with_tables({v: ((), uniform_table(network.variables[v])) for v in blank})
 
-    def _accept(self, block: Block, cells: list[Rational], used: list[tuple[Fact, Equation]]) -> None:
-        if min(cells) < -TOLERANCE:
+    def _accept(self, block: Block, cells: list[Rational], used: Stated) -> None:
+        least, cells = min(cells), [max(cell, 0) for cell in cells]
+        if least < -TOLERANCE or (least < 0 and not holds(used, cells)):
             raise fact_errors.impossible(block, used, self.network)
-        cells = [max(cell, 0) for cell in cells]
         tables, derived = {}, {}
         for variable, rows in block.rows(cells).items():
             entries = self.unfinished.pop(variable)
@@ -124,7 +115,7 @@ class Solver:
         )
 
     def _verify(self, fact: Fact) -> None:
-        engine, gates = backend(_EXACT), Gates(len(self.network))
+        engine, gates = backend(EXACT), Gates(len(self.network))
         given, events = observe(fact.conditions, gates), observe(fact.events, gates)
         network = self._filled(set()).extended(gates.finish())
         require_defined(engine, network, [*given, *events])
@@ -135,22 +126,3 @@ class Solver:
         actual = probability(engine, network, [*given, *events]) / total
         if disagree(actual, fact.value):
             raise fact_errors.disagreement(fact, actual, self._used, self.network)
-
-
-def _equation(fact: Fact, block: Block, network: Network) -> Equation:
-    engine, gates = backend(_EXACT), Gates(len(network))
-    given, events = observe(fact.conditions, gates), observe(fact.events, gates)
-    network = network.extended(gates.finish())
-    # The uniform stand-ins took this share from each cell.
-    scale = 1
-    for variable in block.variables:
-        scale *= network.sizes[variable]
-    forms: list[dict[int, Fraction]] = [{}, {}]
-    for form, observations in zip(forms, ([*given, *events], given)):
-        if (evidence := evidence_of(observations)) is not None:
-            try:
-                joint = engine.joint(network, block.scope, evidence)
-            except ImpossibleEvidence:
-                continue
-            form.update((cell, rational(p) * joint.evidence * scale) for cell, p in enumerate(joint.cells) if p)
-    return Equation(fact.events, fact.conditions, fact.claim.span, fact.value, *forms)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from bnlang import limits
 from bnlang.checker import names
 from bnlang.checker.expressions import Resolver
-from bnlang.diagnostics import Error, Fix, Label, Span, error, listing
+from bnlang.diagnostics import Error, Fix, Label, Source, Span, error, listing
 from bnlang.network import Cycle, Variable, graph
 from bnlang.network.spelling import spell_variable
 from bnlang.syntax import ast
@@ -18,11 +18,15 @@ Parents = dict[int, Span]
 
 
 class Structure:
-    def __init__(self, variables: Sequence[Variable]) -> None:
+    """In `files`, each comes after those that it imports."""
+
+    def __init__(self, variables: Sequence[Variable], files: Sequence[Source]) -> None:
         self.variables = variables
+        self._ranks = {source: rank for rank, source in enumerate(files)}
         self.parents: list[Parents] = [{} for _ in variables]
-        # The variables that appear in an edge, and so have exactly the parents that the edges give them.
-        self.drawn: dict[int, Span] = {}
+        # The first edge that each variable appears in, and the variables that an edge leads to.
+        self._drawn: dict[int, Span] = {}
+        self._effects: set[int] = set()
         self.from_entries: set[int] = set()
         self._edges = 0
 
@@ -31,16 +35,23 @@ class Structure:
         self._edges += sum(len(causes) * len(effects) for causes, effects in pairwise(groups))
         limits.require(self._edges, limits.EDGES, "edges", edges.span)
         for causes, effects in pairwise(groups):
+            self._effects.update(effects)
             for effect in effects:
                 self.parents[effect].update(dict.fromkeys(causes, edges.span))
         for group in groups:
             for variable in group:
-                self.drawn.setdefault(variable, edges.span)
+                self._drawn.setdefault(variable, edges.span)
+
+    def has_edges(self, variable: int, span: Span) -> bool:
+        """Whether edges give the parents for the statement at `span`. An edge out of an import does not change it."""
+        if variable in self._effects:
+            return True
+        return variable in self._drawn and self._ranks[self._drawn[variable].source] <= self._ranks[span.source]
 
     def define(self, variable: int, parents: Sequence[int], span: Span, what: str) -> None:
         """Take the parents of a table or a formula, which must agree with any edges."""
         drawn = self.parents[variable]
-        if variable not in self.drawn:
+        if not self.has_edges(variable, span):
             self.parents[variable] = dict.fromkeys(parents, span)
         elif drawn.keys() == set(parents):
             self.parents[variable] = {parent: drawn[parent] for parent in parents}
@@ -77,7 +88,7 @@ class Structure:
             start = span.source.line(span.line).start
             fix = Fix(f"Add the edge `{edge}`", Span(span.source, start, start), f"{edge}\n")
             message = f"the {what} of `{name}` depends on {listing(extra)}, but no edge says so"
-            label = Label(self.drawn[variable], f"`{name}` is in an edge, so edges give all its parents")
+            label = Label(self._drawn[variable], f"`{name}` is in an edge, so edges give all its parents")
             return error("missing-edge", message, span, f"add the edge `{edge[:200]}`", labels=[label], fixes=[fix])
         unused = [parent for parent in drawn if parent not in parents]
         message = f"an edge leads from {listing(map(self._name, unused))} to `{name}`, but its {what} leaves that out"

@@ -70,7 +70,7 @@ class Floats:
         most = _ONE_THREAD if m * n > 1 else _ONE_THREAD // 32
         longest = max(m, k, n) if m * k * n > most else 0
         if not longest or (piece := most * longest // (m * k * n)) < 16:
-            return a @ b  # type: ignore[no-any-return]
+            return a @ b
         result = (np.zeros if k == longest else np.empty)((len(a), m, n))
         for part in [slice(start, start + piece) for start in range(0, longest, piece)]:
             if k == longest:
@@ -198,7 +198,7 @@ class Integers(Floats):
         return np.asarray(np.frompyfunc(Fraction, 2, 1)(a, b))
 
     def matmul(self, a: Array, b: Array) -> Array:
-        return a @ b  # type: ignore[no-any-return]
+        return a @ b
 
     matmul_last = Wide.matmul_last
 

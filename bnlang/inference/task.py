@@ -43,7 +43,7 @@ class Question(NamedTuple):
     @property
     def ways_out(self) -> tuple[str, ...]:
         if self.kind == "likeliest":
-            return "ask for the likeliest states of fewer variables, or of all", "ask for `marginals` instead"
+            return "ask for the likeliest states of just a few variables", "ask for `marginals` instead"
         return WAYS_OUT if self.kind != "draws" else ("give less evidence",)
 
 

@@ -113,14 +113,19 @@ class _Writer:
         for entry in entries:
             if not entry.derived and not entry.last_of_row:
                 yield line(entry.symbol, share(joints, entry.own, entry.row), shown(entry.value))
+        stated = set()
         for equation in self.derivation.equations:
+            if not equation.conditions and list(equation.numerator.values()) == [1]:  # the fact is one cell
+                stated.add(cell := next(iter(equation.numerator)))
+                yield line(joints[cell], shown(equation.value))
+                continue
             top, bottom = (
                 total([product([*[shown(weight)] * (weight != 1), joints[cell]]) for cell, weight in form.items()])
                 for form in (equation.numerator, equation.denominator)
             )
             yield line(self._fact(equation), ratio(top, bottom) if equation.conditions else top, shown(equation.value))
         yield line(total(joints), shown(Fraction(1)))
-        yield from (line(joint, shown(value)) for joint, value in zip(joints, solution))
+        yield from (line(joints[cell], shown(value)) for cell, value in enumerate(solution) if cell not in stated)
         for entry in entries:
             if entry.derived:
                 yield line(entry.symbol, share([*map(shown, solution)], entry.own, entry.row), shown(entry.value))

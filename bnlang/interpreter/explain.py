@@ -55,7 +55,9 @@ def explain_probability(
     queries: Queries, ask: Ask, events: Sequence[Term], given: Conditions
 ) -> tuple[Answer, Working]:
     if queries.options.backend == "sampling":
-        raise error("needs-exact-backend", "an estimate has no working to show", None, "use an exact backend, or write `query`")
+        raise error(
+            "needs-exact-backend", "an estimate has no working to show", None, "use an exact backend, or write `query`"
+        )
     return _Explainer(queries, ask.targets or [], events, given).explain()
 
 
@@ -68,7 +70,7 @@ class _Explainer:
         self.asked, self.targets, self.events = targets, targets, events
         self.forced = [event._replace(forced=True) for event in symbols.states(scene.settings)]
         self.evidence = symbols.events(given.events)
-        self.evidence += [Event(text) for text in given.texts if text.startswith(("virtual(", "jeffrey("))]
+        self.evidence += [Event(evidence.text) for evidence in given.uncertain]
         self.cases = self._cases()
 
     def explain(self) -> tuple[Answer, Working]:
@@ -139,6 +141,20 @@ class _Explainer:
         for derivation in self.queries.program.derivations:
             if not (relevant - self.scene.settings.keys()).isdisjoint(derivation.derived):
                 yield derivation_step(derivation, self.queries, self.symbols)
+        if self.given.uncertain:
+            yield self._weights()
+
+    def _weights(self) -> Step:
+        """Uncertain evidence is an observed child of its variable, whose table holds the weights."""
+        network, lines = self.scene.network, []
+        for evidence, helper in self.scene.weighed:
+            variable, table = evidence.variable.position, network.table(helper)
+            for state in range(network.sizes[variable]):
+                symbol = Probability([Event(evidence.text)], [self.symbols.state(variable, state)])
+                lines.append(line(symbol, self.shown(table.exact_row(state)[0])))
+        rules = {evidence.rule for evidence in self.given.uncertain}
+        note = " ".join(text for rule, text in _WEIGHTS.items() if rule in rules)
+        return Step("weights", "Uncertain evidence", lines, f"{note} The largest weight is taken as 1.")
 
     def _symbol(self, events: Sequence[Event], given: Sequence[Event] = ()) -> Probability:
         return Probability(list(dict.fromkeys(events)), list(dict.fromkeys([*given, *self.forced])))
@@ -151,7 +167,7 @@ class _Explainer:
     def _sum_steps(self, sums: _Sums, evidence: Sequence[Event]) -> Iterator[Step]:
         if sums.expansion is None:
             lines = [[self._symbol(case.symbols), self.shown(value)] for case, value in zip(self.cases, sums.values)]
-            yield Step("computed", "Sum over the hidden variables", lines, _TOO_MANY)
+            yield Step("computed", "Sum of products", lines, _TOO_MANY)
         elif hidden := [self.network.variables[variable].name for variable in sums.expansion.hidden]:
             note = "Terms that are 0 are left out." * sums.expansion.skips_zeros
             title = f"Sum over the hidden {'variable' if len(hidden) == 1 else 'variables'} {_names(hidden)}"
@@ -238,7 +254,7 @@ class _Explainer:
 
     def _likelihood_notes(self, priors: _Sums, joints: _Sums) -> Iterator[str]:
         if self.given.uncertain:
-            yield "Uncertain evidence weighs the states of its variable; the largest weight is taken as 1."
+            yield "Each is a sum over the weighed states: the weight times the chance of the state and other evidence."
         elif not joints.expansion:
             yield _TOO_MANY
         if not all(priors.values):
@@ -247,6 +263,10 @@ class _Explainer:
 
 _KINDS = ("priors", "likelihoods", "joints", "total", "posterior")
 _TITLES = ("Priors", "Likelihoods", "Joints", "Total probability of the evidence", "Posterior, by Bayes' rule")
+_WEIGHTS = {
+    "virtual": "Virtual evidence weighs each state by its number.",
+    "jeffrey": "Jeffrey's rule weighs each state by the probability that it must end with, over the one that it has.",
+}
 _TOO_MANY = "These sums have too many terms to write out."
 
 

@@ -38,6 +38,8 @@ class Scene:
         self.observed: list[Observation] = []
         self.events: list[Observation] = []
         self.quantities: list[Column] = []
+        # Uncertain evidence, with the helper that stands for it.
+        self.weighed: list[tuple[Uncertain, int]] = []
         if conditions.events or conditions.uncertain or events or quantities:
             self._add_helpers(events, quantities)
         if self.settings and program.open_rows:
@@ -82,8 +84,8 @@ class Scene:
 
     def _weigh(self, evidence: Uncertain, weights: Sequence[Fraction], gates: Gates) -> None:
         helper = gates.likelihood(evidence.variable, weights)
-        shown = helper.shown_as(f"{evidence.rule}({evidence.variable.variable.name}, …)")
-        self.observed.append(Observation(shown, helper.position, 0))
+        self.weighed.append((evidence, helper.position))
+        self.observed.append(Observation(helper.shown_as(evidence.text), helper.position, 0))
 
     def _apply_jeffreys_rule(self, evidence: Uncertain) -> None:
         """It is the virtual evidence whose weights take the variable from where it stands to where it must end."""

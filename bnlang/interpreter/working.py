@@ -48,7 +48,7 @@ Line = Sequence[Expression]
 
 
 class Step(NamedTuple):
-    # `notation`, `cut`, `dropped`, `fact`, `chain`, `sum`, `normalise`, `computed`, or one of the five of Bayes' rule
+    # `notation`, `cut`, `dropped`, `fact`, `weights`, `chain`, `sum`, `normalise`, `computed`, or a step of Bayes' rule
     kind: str
     title: str
     lines: Sequence[Line] = ()

@@ -17,6 +17,7 @@ _OPENERS = {"LPAR", "LSQB"}
 _CLOSERS = {"RPAR", "RSQB"}
 _KEYWORDS = {"VARIABLE", "LET", "QUERY", "EXPLAIN", "ASSERT", "GIVEN", "FOR", "IMPORT"}
 _NOT_IN_A_ROW = {"$END", "LBRACE", "RBRACE", "PLAIN_ROWS", *_KEYWORDS}
+_NEVER_FIRST = {"LBRACE", "PLAIN_ROWS", "THEN", "AND", "OR", "AND_SIGN", "OR_SIGN"}
 _AFTER_A_STRAY_COMMA = {"$END", "RBRACE", "LPAR", "COLON", "TILDE", "DEFINE", "_ARROW", *_KEYWORDS}
 
 
@@ -204,8 +205,11 @@ class _Run:
             self.state.feed_token(Token("_END", ";", tokens[end].span))
 
     def _goes_on(self, line_break: int) -> bool:
-        after_comma = line_break > self.position and self.tokens[line_break - 1].type == "COMMA"
-        return after_comma or self.tokens[line_break + 1].type in ("LBRACE", "PLAIN_ROWS")
+        before, _, first, *second = (token.type for token in self.tokens[line_break - 1 : line_break + 3])
+        if first in _NEVER_FIRST or (first == "ELSE" and second != ["COLON"]):
+            return True
+        # A comma that was itself refused ends its line, unless a list of numbers goes on.
+        return before == "COMMA" and line_break > self.position + (first != "NUMBER" or second == ["COLON"])
 
     def _put_broken(self, node: ast.Broken) -> None:
         """Put a `BROKEN` token in the place of what the parser has of this line, as yacc does."""

@@ -41,11 +41,16 @@ _SIGNS = {
 _COMMANDS = {"neg": "¬", "lnot": "¬", "bar": "¬", "overline": "¬", "mid": "|", "to": "->", "rightarrow": "->"}
 _COMMANDS |= dict.fromkeys(["land", "wedge", "cap"], "and") | dict.fromkeys(["lor", "vee", "cup"], "or")
 
+_GOES_ON = "a line goes on only inside `( )` or `[ ]`, or after a comma"
 # What a line looks like, with `‸` before the token that was refused; and the hint, which may use the groups.
 _SLIPS = [
     (r"\b([1-9]\d*)‸,(\d{3})\b", r"write `\1\2` or `\1_\2`: a comma separates two numbers"),
     (r"(?<![\d.])(\d+)‸,(\d+)", r"write `\1.\2` with a decimal point"),
     (r"‸\+(\w+)", r"write `\1` for true and `¬\1` for false"),
+    (r"^\s*‸((and|or|then|else)\b|[∧∨])", _GOES_ON),
+    (r"‸,$", "remove the comma"),
+    (r"‸;", "put commas between conditions"),
+    (r"([\w\]]+) *(!?=) *‸(not +|[¬!~])([\w\[\]]+)", r"write `\1 \2 (\3\4)`"),
     (r"\|‸\|", "write `or` or `∨`"),
     (r"^\s*‸/[/*]|/‸[/*]", "a comment starts with `#`"),
     (r"^([^\s(]+)\s*‸<-\s*(.+)", r"write the cause first: `\2 -> \1`"),
@@ -67,7 +72,7 @@ _SLIPS = [
     (r"(: *|= *)([\d.%]+)‸((?:, *[\d.%]+)+)", r"put the numbers in brackets: `[\2\3]`"),
     (r"[\d.%] +‸[\d.]", "put commas between the numbers"),
     (r"\bthen\b(?!.*\belse\b).*‸", "an `if` needs an `else`; put `( )` around one that goes on over several lines"),
-    (r"(\b(and|or|then|else)|[-+*/~=∧∨]|->)\s*‸$", "a line goes on only inside `( )` or `[ ]`, or after a comma"),
+    (r"(\b(and|or|then|else)|[-+*/~=∧∨]|->)\s*‸$", _GOES_ON),
     (r"\S\s*‸if\b", "put `( )` around this `if`"),
     (r"\|.*‸\|", "there is one bar in `P(…)`: put commas between the conditions"),
 ]
@@ -91,7 +96,7 @@ def unexpected(line: Sequence[Token], accepted: set[str], in_table: bool) -> Dia
     marked = f"{text[max(first.span.start, span.start - 200) : span.start]}‸{text[span.start : span.start + 200]}"
     marked = re.sub(r"\s*(#.*)?$", "", marked[: (marked + "\n").index("\n", marked.rindex("‸"))], count=1)
     hints = [match.expand(hint) for pattern, hint in _SLIPS if (match := re.search(pattern, marked))][:1]
-    if token.text.isalpha() and token.type != "NAME" and "NAME" in accepted and token.type != "IF":
+    if token.text.isalpha() and token.type not in ("NAME", "IF") and "NAME" in accepted and not hints:
         hints = [f'`{token.text}` is a reserved word; as a name, write `"{token.text}"`']
     return Diagnostic(
         "syntax", f"expected {_expected(line[:-1], accepted, in_table)}, found {found}", span, tuple(hints)
@@ -130,6 +135,8 @@ def _expected(before: Sequence[Token], accepted: set[str], in_table: bool) -> st
         return "`:` after the row's states"
     if before[-1].type == "RPAR" and "PLAIN_ROWS" in accepted:
         return "`=` or `{`"
+    if "$END" in accepted and "_END" not in accepted:  # a list of expressions from the command line
+        return "`,` or the end"
     return "the end of the line" if types & {"EQUALS", "TILDE"} else "`->`, `~` or `:=`"
 
 

@@ -90,6 +90,10 @@ def _close(left: Any, right: Any) -> bool:
     return bool(left == right)
 
 
+def _among(value: Any, *choices: Any) -> bool:
+    return value in choices or (Rounded in map(type, (value, *choices)) and any(_close(value, c) for c in choices))
+
+
 def _integers(low: Rational, high: Rational) -> range:
     if low.denominator != 1 or high.denominator != 1:
         shown = f"{numbers.decimal(low)}..{numbers.decimal(high)}"
@@ -146,7 +150,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "<=": lambda left, right: left <= right or _close(left, right),
     ">=": lambda left, right: left >= right or _close(left, right),
     "≈": _rounds_to,
-    "among": lambda value, *choices: value in choices,
+    "among": _among,
     "between": _between,
     "..": _integers,
     "+": lambda first, *rest: sum(rest, first),

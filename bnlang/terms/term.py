@@ -89,6 +89,7 @@ class Uncertain(NamedTuple):
     rule: str
     variable: Var
     distribution: Term
+    text: str
 
 
 class Conditions(NamedTuple):

@@ -200,15 +200,19 @@ def test_genie_gates_follow_their_definitions():
     np.testing.assert_allclose(rot.array, expected, rtol=1e-14)
 
 
-def noisy_or(causes, chance):
+def noisy_or_text(causes, chance):
     states = '<state id="yes"/><state id="no"/>'
     nodes = "".join(f'<cpt id="C{i}">{states}<probabilities>0.5 0.5</probabilities></cpt>' for i in range(causes))
     parameters = "".join(f"{chance * (i + 1)} {1 - chance * (i + 1)} 0 1 " for i in range(causes))
-    return read(
+    return (
         f'<smile><nodes><noisymax id="E">{states}<parents>{" ".join(f"C{i}" for i in range(causes))}</parents>'
         f"<strengths>{'0 1 ' * causes}</strengths><parameters>{parameters} {chance} {1 - chance}</parameters>"
         f"</noisymax>{nodes}</nodes></smile>"
     )
+
+
+def noisy_or(causes, chance):
+    return read(noisy_or_text(causes, chance))
 
 
 def test_noisy_max_keeps_tiny_chances():

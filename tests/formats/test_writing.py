@@ -232,9 +232,11 @@ def test_an_input_is_never_replaced(tmp_path):
     assert (tmp_path / "model.bif").read_text() == "old"
 
 
-def test_a_file_too_large_to_read_back_is_reported(tmp_path, monkeypatch):
+def test_a_file_too_large_to_read_back_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr("bnlang.limits.FILE_BYTES", 100)
-    assert [warning.code for warning in formats.save(farm(), tmp_path / "model.bif")] == ["limit"]
+    with pytest.raises(Error, match="past the limit"):
+        formats.save(farm(), tmp_path / "model.bif")
+    assert not list(tmp_path.iterdir())
 
 
 @pytest.mark.parametrize(

@@ -51,3 +51,9 @@ def test_a_marginal_restores_the_row_that_was_left_out(model, data):
     # A row that never occurs is not guessed: either the facts are refused, or `do` is.
     with pytest.raises(bnlang.ModelError, match=r"too few|leave open"):
         bnlang.loads("\n".join(kept)).posterior(name, do=condition)
+
+
+def test_the_order_of_rounded_facts_does_not_change_the_answer():
+    lines = ["P(M) = 0.3", "P(S | M) = 0.5", "P(¬S) = 0.6666666", "P(S) = 0.3333333"]
+    models = (bnlang.loads("\n".join(["variable M, S", "M -> S", *order])) for order in itertools.permutations(lines))
+    assert {model.query("P(s | ¬m)", exact=True) for model in models} == {Fraction(1833333, 7000000)}

@@ -99,3 +99,15 @@ def test_a_conjunction_is_sliced_however_it_is_spelled(evidence):
     best = model.query(f"most_likely(* | {evidence})", backend="enumeration")
     assert best.states == {"C": "true"}
     assert best.probability == pytest.approx(1 / (1 + 0.998**300))
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_absent_findings_tie_no_causes_together(exact):
+    strength = {(d, s): Fraction((d * s) % 7 + 1, 20) for d in range(1, 41) for s in range(1, 41) if (d + s * s) % 3}
+    lines = ["variable D[1..40], S[1..40]", "for d in 1..40 { D[d] ~ 0.5 }"]
+    for finding in range(1, 41):
+        causes = [f"D[{d}]: {p}" for (d, s), p in strength.items() if s == finding]
+        lines.append(f"S[{finding}] ~ noisy_or({', '.join(causes)}, leak: 0.01)")
+    model, odds = bnlang.loads("\n".join(lines)), math.prod(1 - p for (d, _), p in strength.items() if d == 1)
+    assert model.query("P(d[1] | not any(S[1..40]))", exact=exact) == pytest.approx(odds / (1 + odds), rel=1e-12)
+    assert set(model.query("most_likely(* | not any(S[1..40]))", exact=exact).states.values()) == {"false"}

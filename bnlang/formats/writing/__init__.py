@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import gzip
-import os
 from collections.abc import Sequence
 from contextlib import nullcontext
+from itertools import accumulate
 
 from bnlang import files, limits
 from bnlang.diagnostics import Diagnostic, error, listing
@@ -26,7 +26,7 @@ _FORMATS = {
 
 
 def save(network: Network, path: files.StrPath, inputs: Sequence[files.StrPath]) -> list[Diagnostic]:
-    name = os.fspath(path)
+    name = files.name_of(path)
     if extension(name) not in _FORMATS:
         hint = f"end it in {listing(_FORMATS, 'or')}, with `.gz` to compress"
         raise error("unwritable-file", f"the name `{name}` tells no format that can be written", None, hint)
@@ -44,10 +44,9 @@ def save(network: Network, path: files.StrPath, inputs: Sequence[files.StrPath])
         files.replacing(path, *inputs) as file,
         gzip.GzipFile("", "wb", 6, file, 0) if name.lower().endswith(".gz") else nullcontext(file) as stream,
     ):
-        size = sum(stream.write(piece.encode()) for piece in module.write(network))
-    if size > limits.FILE_BYTES:
-        message = f"`{name}` holds {size >> 20:,} MiB of text, and bnlang reads no more than {limits.FILE_BYTES >> 20}"
-        warnings.append(Diagnostic("limit", message, severity="warning"))
+        for size in accumulate(stream.write(piece.encode()) for piece in module.write(network)):
+            if size > limits.FILE_BYTES:
+                raise error("limit", f"`{name}` would be past the limit of {limits.FILE_BYTES >> 20} MiB of text")
     return warnings
 
 
