@@ -62,13 +62,14 @@ def _warn(diagnostics: Iterable[Diagnostic], stacklevel: int) -> None:
 class Model:
     """A checked model. It is immutable, can be pickled, and can be shared between threads."""
 
-    __slots__ = ("_network", "_program")
+    __slots__ = ("_index", "_network", "_program")
 
     def __init__(self, program: Program) -> None:
         if program.errors or program.network is None:
             raise failure(program.errors)
         self._program = program
         self._network: Network = program.network
+        self._index = program.network.index
 
     def __repr__(self) -> str:
         return f"<Model {self._program.source.name}: {counted(len(self._network.visible), 'variable')}>"
@@ -81,7 +82,7 @@ class Model:
     @property
     def variables(self) -> Mapping[str, tuple[str, ...]]:
         """The states of each variable, in the order of declaration."""
-        return MappingProxyType({name: self._network.variables[v].states for name, v in self._network.index.items()})
+        return MappingProxyType({name: self._network.variables[v].states for name, v in self._index.items()})
 
     def parents(self, variable: str) -> tuple[str, ...]:
         network = self._network

@@ -21,7 +21,6 @@ from bnlang.cli.console import Console
 from bnlang.diagnostics import Diagnostic, counted
 from bnlang.inference import BACKENDS, Options
 from bnlang.interpreter import Interpreter, Result
-from bnlang.render.data import diagnostic_data, result_data, to_json
 from bnlang.render.style import inert
 from bnlang.render.text import render_result
 
@@ -56,6 +55,8 @@ def run(options: argparse.Namespace, console: Console) -> int:
 
 
 def _print_json(file: str, options: argparse.Namespace, console: Console) -> int:
+    from bnlang.render.data import diagnostic_data, result_data, to_json
+
     outputs = list(_outputs(file, options, console))
     found = [output for output in outputs if isinstance(output, Diagnostic)]
     results = [result_data(output) for output in outputs if isinstance(output, Result)]

@@ -15,6 +15,7 @@ from bnlang import limits
 from bnlang.diagnostics import Diagnostic, Error, Source, Span, closest, counted, error
 from bnlang.formats import Loaded
 from bnlang.network import Cycle, DenseTable, Domain, Network, Variable
+from bnlang.network.table import arrays
 
 Floats = NDArray[np.float64]
 
@@ -108,6 +109,7 @@ class Draft:
         parents, families = self._families()
         with np.errstate(all="ignore"):
             tables = [self.table(family, fill(family)) for family, fill in families]
+        arrays(tables)  # scaled all at once, which is quicker than by each question
         try:
             network = Network(self.variables, parents, tables)
         except Cycle as cycle:

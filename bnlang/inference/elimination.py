@@ -37,6 +37,8 @@ from bnlang.network.table import arrays
 from bnlang.numbers import Number, Rounded, rounded
 
 Answer = TypeVar("Answer")
+# A plan pays for itself once a question is asked again and again.
+_RUNS_BEFORE_A_PLAN = 3
 
 
 class Elimination:
@@ -112,8 +114,9 @@ class Work:
     def at_once(self) -> tuple[list[Number], Fraction] | None:
         """A small joint and P(evidence), where they can be had without a plan."""
         task = self.task
-        if not task.small:
+        if not task.small or task.unplanned_runs >= _RUNS_BEFORE_A_PLAN:
             return None
+        task.unplanned_runs += 1
         tables, whole = self._tables(task.whole + [family[-1] for family in task.cut], False), len(task.whole)
         tables[whole:] = map(small.cut, tables[whole:], task.cut, itertools.repeat({**task.constant, **self.evidence}))
         found = small.eliminate(tables, task.scopes, task.order.buckets, task.kept)

@@ -20,7 +20,7 @@ from bnlang.inference.program import Folded, Program
 from bnlang.network import Network
 
 # A joint is worked out without a plan if it has at most so many factors, and so many cells for each.
-_SMALL_FACTORS, _SMALL_CELLS = 256, 300
+_SMALL_FACTORS, _SMALL_CELLS = 256, 3000
 _LARGE_CELLS = 2**21
 
 WORK = "exact inference"
@@ -95,6 +95,8 @@ class Task:
             and len(self.scopes) <= _SMALL_FACTORS
             and self.order.cells + math.prod([sizes[v] for v in self.kept]) <= _SMALL_CELLS * len(self.scopes)
         )
+        # How often it has been run without a plan.
+        self.unplanned_runs = 0
         # Large tables take memory as arrays, and again when they are laid out for a step.
         self.table_bytes = 0
         if search.table_bytes if isinstance(search, Task) else self.order.cells > _LARGE_CELLS:

@@ -15,6 +15,7 @@ import bnlang
 from bnlang import files, formats
 from bnlang.inference import Options
 from bnlang.inference.draws import draw
+from bnlang.numbers import log
 
 with warnings.catch_warnings(action="ignore"):
     from pgmpy.factors.discrete import TabularCPD
@@ -53,7 +54,7 @@ class Bnlang:
     def most_likely(self, given):
         best = self.model.most_likely(given=given)
         list(best.states.values())
-        return [[bnlang.numbers.log(best.probability)]]
+        return [[log(best.probability)]]
 
 
 def to_pyagrum(network):
@@ -95,7 +96,10 @@ class PyAgrum:
         return [engine.posterior(name).toarray().tolist()]
 
     def most_likely(self, given):
-        states, bits = self._observe(given).mpeLog2Posterior()
+        try:
+            states, bits = self._observe(given).mpeLog2Posterior()
+        except pyagrum.GumException:  # 3.3.1 does so for most evidence
+            return None
         states.todict()
         return [[bits * math.log(2)]]
 

@@ -7,7 +7,7 @@ import time
 import numpy as np
 
 from tests.benchmarks import engines
-from tests.benchmarks.harness import Ratios, capped, disagree, timed
+from tests.benchmarks.harness import Ratios, capped, disagree, milliseconds, timed
 
 TRIALS = 15
 REPEATS = 3
@@ -80,18 +80,20 @@ def _compare(name, tables, engine, peers, method, trials):
         raise RuntimeError(f"bnlang failed at {method} on {name}: {failure}")
     for peer, (found, _) in results.items():
         for call, (_, answer) in found.items():
-            if not np.allclose(np.concatenate(answer), np.concatenate(ours[call][1]), rtol=1e-6, atol=1e-9):
+            if answer and not np.allclose(np.concatenate(answer), np.concatenate(ours[call][1]), rtol=1e-6, atol=1e-9):
                 disagree(f"{method} on {name}, against {peer}")
                 break
     for later, table in enumerate(tables):
         rows = []
         for peer, (found, _) in results.items():
-            if calls := [call for call in found if bool(call[1]) == later]:
+            if calls := [call for call in found if bool(call[1]) == later and found[call][1]]:
                 rows.append((_typical(ours, calls), _typical(found, calls), peer))
         if rows:
             table.add(name, *min(rows, key=lambda row: row[1] / row[0]))
         else:
+            raised = [_typical(found, found) for found, _ in results.values() if found and not later]
             failures = sorted({failure or "too slow" for _, failure in results.values()})
+            failures = [f"raises an error after {milliseconds(min(raised))} ms"] if raised else failures
             table.add(name, _typical(ours, [c for c in ours if bool(c[1]) == later]), None, ", ".join(failures))
 
 
