@@ -65,6 +65,8 @@ def variable_position(network: Network, name: str) -> int:
     ) is None:
         near = closest(name, network.index)
         hint = f"did you mean `{near}`?" if near else f"the variables are {listing(network.index)}"
+        if network.index.keys() >= {*map(str.strip, name.split(","))}:
+            hint = "name each on its own: repeat the flag, or pass a list in Python"
         raise error("unknown-name", f"there is no variable `{name}`", None, hint)
     return position
 

@@ -66,14 +66,20 @@ def decode(data: bytes, name: str) -> str:
     return str(match)
 
 
+def require_writable(name: str, *inputs: StrPath) -> None:
+    if os.path.exists(name) and any(os.path.exists(other) and os.path.samefile(name, other) for other in inputs):
+        raise error("unwritable-file", f"`{name}` is also an input", None, "write to another file")
+    if not os.path.isdir(folder := os.path.dirname(name) or "."):
+        raise error("unwritable-file", f"cannot write `{name}`: there is no folder `{folder}`")
+
+
 @contextmanager
 def replacing(path: StrPath, *inputs: StrPath) -> Iterator[IO[bytes]]:
     """A stream that becomes the file at `path` once the block ends well. `path` may be none of `inputs`."""
     name = name_of(path)
     target = os.path.realpath(name)
     exists = os.path.exists(name)
-    if exists and any(os.path.exists(other) and os.path.samefile(name, other) for other in inputs):
-        raise error("unwritable-file", f"`{name}` is also an input", None, "write to another file")
+    require_writable(name, *inputs)
     draft = os.path.join(os.path.dirname(target), f".bnlang-{os.urandom(6).hex()}.tmp")
     try:
         if exists and not os.path.isfile(name):  # a pipe or a device is written to, never replaced

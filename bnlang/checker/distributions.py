@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -147,7 +148,9 @@ def _causes(resolver: Resolver, nodes: Sequence[ast.Expression], whole: ast.Call
     leaks = 0
     for node in nodes:
         if not isinstance(node, ast.Pair):
-            raise error("bad-call", "each cause needs its strength", node.span, f"write `{node.span.text}: 0.8`")
+            meant = re.sub(r"^(\w+) *= *(0?\.\d+)$", r"\1: \2", node.span.text)
+            hint = f"write `{meant}{': 0.8' * (meant == node.span.text)}`"
+            raise error("bad-call", "each cause needs its strength, after a colon", node.span, hint)
         if isinstance(node.label, ast.Name) and node.label.text == "leak" and not node.label.quoted:
             causes: list[Term] = [Const(Kind.EVENT, node.span, True)]
             leaks += 1

@@ -21,6 +21,8 @@ def mismatch(term: Term, wanted: Kind, span: Span) -> Error:
         return error("wrong-kind", f"`{term.variable.name}` is not a yes/no variable", span, hint, states)
     if isinstance(term, Var) and term.kind is Kind.STATE:
         hints = [f"its states {listing(term.variable.states)} have no order; `in [a, b]` picks several"]
+    elif term.kind is Kind.EVENT and wanted is Kind.NUMBER and re.fullmatch(r"\w+\[.*\.\..*\]", text):
+        hints = [f"write `count({text})` for the number that are true"]
     elif term.kind is Kind.EVENT and wanted is Kind.NUMBER:
         hints = [f"write `count({text})` for 1 or 0, or `P({text})` for its probability"]
     elif isinstance(term, Const) and term.kind is Kind.NUMBER:

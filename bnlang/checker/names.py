@@ -165,7 +165,9 @@ def _unknown(scope: Scope, node: ast.Name, readings: list[Reading]) -> Error:
     if scope.is_doubtful(word):
         return Consequence()
     if members := scope.families.get(word):
-        hint = f"pick a member, as in `{declared[members[0]].name}`, or a run of them with `..`"
+        first, last = (declared[members[end]].name[len(word) + 1 : -1] for end in (0, -1))
+        run = f", or a run, as in `{word}[{first}..{last}]`" * last.isdigit()
+        hint = f"pick a member, as in `{word}[{first}]`{run}"
         return error("unknown-name", f"`{word}` is a family of variables", node.span, hint)
     owners = [v for group in scope.owners.get(word, []) for v in group[:20]]
     starting = scope.initials.get(word.lower(), []) if len(word) == 1 else []
@@ -193,9 +195,9 @@ def _unknown(scope: Scope, node: ast.Name, readings: list[Reading]) -> Error:
     return misspelt(node.span, word, scope)
 
 
-def misspelt(span: Span, word: str, scope: Scope) -> Error:
+def misspelt(span: Span, word: str, scope: Scope, near: str | None = None) -> Error:
     known = [*scope.lets, *scope.families, *scope.variables, *(scope.owners if len(scope.owners) < 5000 else ())]
-    if near := closest(word, [name for name in known[:10_000] if name[:1] and abs(len(name) - len(word)) < 6]):
+    if near := near or closest(word, [name for name in known[:10_000] if name[:1] and abs(len(name) - len(word)) < 6]):
         fix = Fix(f"Change to `{near}`", span, spell_variable(near))
         return error("unknown-name", f"`{word}` is not declared", span, f"did you mean `{near}`?", fixes=[fix])
     hint = f"declare it with `variable {quoted(word)}`"
@@ -209,6 +211,8 @@ def _unknown_member(scope: Scope, node: ast.Member, family: str, label: str | in
         return Consequence()
     if family in scope.variables:
         return error("bad-index", f"`{family}` is one variable, not a family", node.span, "leave the index out")
+    if f"{family}_{label}" in scope.variables:  # as other tools' formats spell a member
+        return misspelt(node.span, f"{family}[{label}]", scope, f"{family}_{label}")
     if family not in scope.families:
         return misspelt(node.family.span, family, scope)
     names = [scope.declared[member].name for member in scope.families[family]]

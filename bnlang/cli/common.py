@@ -9,8 +9,9 @@ from collections.abc import Callable, Sequence
 from bnlang.arguments import byte_count
 from bnlang.checker import Program, check
 from bnlang.cli.console import Console
-from bnlang.diagnostics import Error, Source, failure
+from bnlang.diagnostics import Error, Source, error, failure
 from bnlang.files import read_source, read_stream
+from bnlang.formats.recognise import extension
 
 
 def whole_number(least: int, most: int = 10**18) -> Callable[[str], int]:
@@ -68,6 +69,8 @@ def checked(file: str, options: argparse.Namespace, queries: Sequence[str] = (),
 
 def sound_program(file: str, options: argparse.Namespace, console: Console) -> Program:
     """A model without errors. Its warnings are printed."""
+    if extension(file) in (".csv", ".tsv", ".parquet"):
+        raise error("unreadable-file", f"`{file}` is a table of cases, and a model comes first")
     program = checked(file, options)
     if program.errors:
         raise failure(program.diagnostics)

@@ -18,9 +18,13 @@ from bnlang.model import save_program
 
 def register(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("input", metavar="IN", help="a model in any readable format; - for standard input")
-    parser.add_argument("output", metavar="OUT", help="the file to write")
+    parser.add_argument("last", nargs="?", metavar="OUT", help="the file to write")
+    parser.add_argument("-o", "--output", metavar="OUT", help="the same, as other commands take it")
     common.add_set(parser)
 
 
 def run(options: argparse.Namespace, console: Console) -> int:
-    return console.report(save_program(common.sound_program(options.input, options, console), options.output))
+    if bool(options.last) == bool(options.output):
+        options.parser.error("name one file to write")
+    program = common.sound_program(options.input, options, console)
+    return console.report(save_program(program, options.last or options.output))

@@ -16,6 +16,7 @@ from contextlib import suppress
 from bnlang.cli import common
 from bnlang.cli.console import Console
 from bnlang.diagnostics import counted
+from bnlang.files import require_writable
 from bnlang.inference import Options
 from bnlang.model import save_fitted
 
@@ -43,7 +44,11 @@ def register(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace, console: Console) -> int:
     from bnlang.data.fitting import Method, fit
     from bnlang.data.reading import open_cases
+    from bnlang.formats.writing import format_named
 
+    # Fitting can take long, so a slip in the output's name is found first.
+    format_named(options.output)
+    require_writable(options.output, options.model, options.cases)
     program = common.sound_program(options.model, options, console)
     assert program.network is not None
     method = Method(options.prior, options.restarts, options.max_iterations)

@@ -1,6 +1,9 @@
 """Serve an editor, over standard input and output.
 
 It speaks the Language Server Protocol. An editor starts it; docs/editors.md says how.
+
+examples:
+  bnlang lsp
 """
 
 from __future__ import annotations

@@ -100,7 +100,9 @@ def _outputs(file: str, options: argparse.Namespace, console: Console) -> Iterat
         program = common.checked(file, options, options.query, given)
         yield from program.diagnostics
         questions = program.questions
-        if not program.asks and not program.errors:
+        if not (program.asks or program.errors or program.declarations):
+            yield Diagnostic("no-table", f"`{program.source.name}` has no variables to answer for", severity="warning")
+        elif not program.asks and not program.errors:
             questions = [ask(program, "marginals(*)", given)._replace(span=None)]
         if program.network is None:
             yield from undefined_errors(program) if any(map(needs_numbers, questions)) else ()

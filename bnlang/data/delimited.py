@@ -21,6 +21,7 @@ from bnlang.data.formulas import unguarded
 from bnlang.diagnostics import Error, counted, error
 
 _SEPARATORS = ",;\t|"
+_COLUMN_BYTES, _WIDE_BYTES = 2**11, 2**24
 _QUOTED = rb'"(?:[^"]++|"")*+"'
 
 
@@ -131,6 +132,10 @@ class Delimited:
         line, rest = self._line, b""
         for block in chain(self._blocks, [None]):
             text = rest + (b"\n" * bool(rest) if block is None else block)
+            # Each column costs some calls for each block, so a wide table takes longer blocks.
+            if block is not None and len(text) < min(self.width * _COLUMN_BYTES, _WIDE_BYTES):
+                rest = text
+                continue
             if b'"' not in text:
                 end = max(text.rfind(b"\n"), text.rfind(b"\r", 0, -1)) + 1
             else:

@@ -46,12 +46,15 @@ _GOES_ON = "a line goes on only inside `( )` or `[ ]`, or after a comma"
 _SLIPS = [
     (r"\b([1-9]\d*)‸,(\d{3})\b", r"write `\1\2` or `\1_\2`: a comma separates two numbers"),
     (r"(?<![\d.])(\d+)‸,(\d+)", r"write `\1.\2` with a decimal point"),
+    (r"‸\+([\d.]+)", r"write `\1` without the sign"),
     (r"‸\+(\w+)", r"write `\1` for true and `¬\1` for false"),
     (r"^\s*‸((and|or|then|else)\b|[∧∨])", _GOES_ON),
     (r"‸,$", "remove the comma"),
     (r"‸;", "put commas between conditions"),
     (r"([\w\]]+) *(!?=) *‸(not +|[¬!~])([\w\[\]]+)", r"write `\1 \2 (\3\4)`"),
-    (r"\|‸\|", "write `or` or `∨`"),
+    (r"\|‸\||^[^(]*‸\|", "write `or` or `∨`"),
+    (r"‸(elif|elseif|elsif)\b", "write `else if`"),
+    (r"^(for|given)\b.*‸(:|do\b|$)", "put the body in braces, with the `{` on this line"),
     (r"^\s*‸/[/*]|/‸[/*]", "a comment starts with `#`"),
     (r"^([^\s(]+)\s*‸<-\s*(.+)", r"write the cause first: `\2 -> \1`"),
     (r"‸(=>|-->|- >)|=‸>|-‸->", "write an edge with `->`"),
@@ -144,6 +147,8 @@ def _stray(span: Span) -> Diagnostic:
     character = span.text
     command = re.match(r"\\([a-z]*)", span.source.text[span.start : span.start + 20])
     hint = _SIGNS.get(character, "put a name with such a character in double quotes")
+    if character == "^" and re.search(r"\be *$", span.source.text[max(span.start - 9, 0) : span.start]):
+        hint = "write `exp(…)` for a power of e"
     if command:
         hint = f"write `{_COMMANDS[command[1]]}`" if command[1] in _COMMANDS else "LaTeX commands are not understood"
         span = span._replace(end=span.start + command.end())

@@ -66,6 +66,7 @@ def score(command):
 @pytest.fixture(params=[2**21, 64], ids=["one block", "many blocks"])
 def blocks(request, monkeypatch):
     monkeypatch.setattr(reading, "_BLOCK_BYTES", request.param)
+    monkeypatch.setattr("bnlang.data.delimited._COLUMN_BYTES", 0)
 
 
 @pytest.mark.parametrize("form", SAVED)
@@ -129,6 +130,7 @@ def test_files_that_are_refused(score, cases, words):
 
 def test_a_row_past_the_limit_is_refused(score, monkeypatch):
     monkeypatch.setattr(reading, "_BLOCK_BYTES", 64)
+    monkeypatch.setattr("bnlang.data.delimited._COLUMN_BYTES", 0)
     monkeypatch.setattr(limits, "CASE_BYTES", 200)
     assert "too many bytes in row 2" in score("Sky,note\nsunny," + "x" * 1000)[2]
 
@@ -225,3 +227,13 @@ def test_cases_may_come_down_a_pipe(tmp_path):
     arguments = [sys.executable, "-m", "bnlang", "score", write(tmp_path / "garden.bn", GARDEN), "-", "-t", "Rain"]
     done = subprocess.run(arguments, input=CLEAN.encode(), capture_output=True, check=True)
     assert column(done.stdout.decode(), "id") == ["007", "8", "9"]
+
+
+def test_a_wide_table_gathers_small_blocks(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr(reading, "_BLOCK_BYTES", 500)
+    model, cases = tmp_path / "wide.bn", tmp_path / "cases.csv"
+    model.write_text("variable X[1..20]\nfor i in 1..20 { X[i] ~ 0.5 }")
+    assert cli("sample", model, "-n", 2000, "-o", cases).status == 0
+    assert cli("score", model, cases, "-t", "X[1]", "-o", tmp_path / "out.csv").status == 0
+    scored = (tmp_path / "out.csv").read_text().splitlines()
+    assert [line.split(",")[:20] for line in scored] == [line.split(",") for line in cases.read_text().splitlines()]

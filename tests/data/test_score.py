@@ -160,6 +160,7 @@ def test_the_missing_extra_is_named_with_its_command():
 
 def test_progress_rises_to_the_end_of_the_file(tmp_path, monkeypatch):
     monkeypatch.setattr(reading, "_BLOCK_BYTES", 2**12)
+    monkeypatch.setattr("bnlang.data.delimited._COLUMN_BYTES", 0)
     program, shares = checker.check(Source("garden.bn", GARDEN)), []
     path = write(tmp_path / "c.csv", "Sky\n" + "sunny\n" * 10_000)
     with reading.open_cases(str(path), program.network) as (columns, batches):

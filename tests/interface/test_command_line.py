@@ -115,7 +115,7 @@ def test_a_wrong_command_line_is_status_2(arguments, cli):
     assert run.status == 2 and "usage:" in run.err
 
 
-@pytest.mark.parametrize("command", [name for name in COMMANDS if name != "lsp"])
+@pytest.mark.parametrize("command", COMMANDS)
 def test_help_has_examples(command, cli):
     assert f"\n  bnlang {command}" in cli(command, "--help").out
     assert command in cli("--help").out
@@ -215,3 +215,30 @@ def test_a_corrupt_or_unwritable_parser_cache(tmp_path):
     for folder in (tmp_path, cache):
         done = process("run", BURGLARY, environment={"XDG_CACHE_HOME": str(folder)})
         assert (done.stdout.decode(), done.stderr) == (ANSWER, b"")
+
+
+def test_convert_takes_its_output_either_way(cli, tmp_path):
+    assert cli("convert", BURGLARY, tmp_path / "a.bif").status == 0
+    assert cli("convert", BURGLARY, "-o", tmp_path / "b.bif").status == 0
+    assert (tmp_path / "a.bif").read_text() == (tmp_path / "b.bif").read_text()
+    assert cli("convert", BURGLARY).status == cli("convert", BURGLARY, "a.bif", "-o", "b.bif").status == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "words"),
+    [
+        (["score", "cases.csv", BURGLARY, "-t", "Alarm"], "a model comes first"),
+        (["score", BURGLARY, "cases.csv", "-t", "Alarm,Burglary"], "repeat the flag"),
+        (["fit", BURGLARY, "absent.csv", "-o", "fitted.txt"], "tells no format"),
+        (["fit", BURGLARY, "absent.csv", "-o", "nowhere/fitted.bn"], "no folder `nowhere`"),
+        (["run", "-", "-q", "P(X[1])"], "did you mean `X_1`"),
+    ],
+)
+def test_slips_in_arguments(arguments, words, cli):
+    run = cli(*arguments, source="variable X_1, X_2")
+    assert run.status == 1 and words in run.err and run.err.count("error[") == 1
+
+
+def test_an_empty_file_is_pointed_out(cli):
+    run = cli("run", "-", source="# nothing yet")
+    assert (run.status, run.out) == (0, "") and "no variables" in run.err

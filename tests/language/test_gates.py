@@ -111,3 +111,4 @@ def test_absent_findings_tie_no_causes_together(exact):
     model, odds = bnlang.loads("\n".join(lines)), math.prod(1 - p for (d, _), p in strength.items() if d == 1)
     assert model.query("P(d[1] | not any(S[1..40]))", exact=exact) == pytest.approx(odds / (1 + odds), rel=1e-12)
     assert set(model.query("most_likely(* | not any(S[1..40]))", exact=exact).states.values()) == {"false"}
+    assert set(model.sample(20, given="not any(S[1..40])")["S[7]"]) == {"false"}

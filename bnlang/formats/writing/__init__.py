@@ -6,6 +6,7 @@ import gzip
 from collections.abc import Sequence
 from contextlib import nullcontext
 from itertools import accumulate
+from types import ModuleType
 
 from bnlang import files, limits
 from bnlang.diagnostics import Diagnostic, error, listing
@@ -25,12 +26,16 @@ _FORMATS = {
 }
 
 
-def save(network: Network, path: files.StrPath, inputs: Sequence[files.StrPath]) -> list[Diagnostic]:
-    name = files.name_of(path)
+def format_named(name: str) -> tuple[ModuleType, str]:
     if extension(name) not in _FORMATS:
         hint = f"end it in {listing(_FORMATS, 'or')}, with `.gz` to compress"
         raise error("unwritable-file", f"the name `{name}` tells no format that can be written", None, hint)
-    module, title = _FORMATS[extension(name)]
+    return _FORMATS[extension(name)]
+
+
+def save(network: Network, path: files.StrPath, inputs: Sequence[files.StrPath]) -> list[Diagnostic]:
+    name = files.name_of(path)
+    module, title = format_named(name)
     network = network.without_helpers()
     if module is not bn:
         _require_tables(network, title)
