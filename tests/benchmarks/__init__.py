@@ -1,6 +1,6 @@
 """bnlang and its peers, timed side by side: `python -m tests.benchmarks FOLDER [--only SECTION ...]`.
 
-FOLDER holds networks as BIF files, gzipped or not. The peers come with the `peers` extra. The exit status is 1 if any
+FOLDER holds networks as BIF files, gzipped or not. It needs the `benchmarks` extra. The exit status is 1 if any
 answers disagree.
 
 To add a section, put a module in this package with a function `run(networks)`. It is given a dictionary from names to

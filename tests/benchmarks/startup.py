@@ -27,7 +27,7 @@ def run(networks):
         with warnings.catch_warnings(action="ignore"):
             bnlang.load(MODEL).save(bif)
         # The first pair compiles the bytecode.
-        pairs = [(whole_process(command, "run", MODEL), whole_process("-c", SCRIPT, bif)) for _ in range(12)][1:]
+        pairs = [(whole_process(command, "run", MODEL), whole_process("-c", SCRIPT, bif)) for _ in range(32)][1:]
     if not all("0.284" in printed for _, _, printed in pairs[0]):
         disagree("the burglary model")
     ratios = Ratios("`bnlang run models/burglary.bn`, whole process")
