@@ -43,7 +43,9 @@ def assemble(builder: Builder) -> Assembly:
 
 def _sort_claims(builder: Builder) -> tuple[list[Claim], list[Claim]]:
     """The entries and the facts."""
-    structure, claims = builder.structure, builder.claims
+    structure = builder.structure
+    # Without the edge that was meant, an entry cannot be told from a fact.
+    claims = [claim for claim in builder.claims if claim.target not in builder.damage.edges]
     shaped = [
         (c, c.target, c.row) for c in claims if c.target is not None and c.row is not None and c.target not in c.row
     ]

@@ -20,7 +20,7 @@ from bnlang.checker.plain_tables import PlainTables
 from bnlang.checker.report import Bindings, Report
 from bnlang.checker.structure import Structure
 from bnlang.checker.tables import build_table, shape_of
-from bnlang.diagnostics import Error, Label, Source, Span, error
+from bnlang.diagnostics import Error, Label, Span, error
 from bnlang.network import Table
 from bnlang.syntax import ast
 from bnlang.terms.evaluator import apply
@@ -28,9 +28,9 @@ from bnlang.terms.term import Const, Kind, Var
 
 
 class Builder:
-    def __init__(self, declarations: Declarations, files: Sequence[Source], report: Report) -> None:
+    def __init__(self, declarations: Declarations, units: Sequence[Unit], report: Report) -> None:
         self.variables, self.spans, self.report = declarations.variables, declarations.spans, report
-        self.structure = Structure(self.variables, files)
+        self.structure = Structure(self.variables, {unit.source: unit.scope.sources for unit in units})
         self.formulas = Formulas(self.variables)
         self.plain_tables = PlainTables()
         # The parents, helpers among them, and the table of each variable that has one.

@@ -130,7 +130,7 @@ def _skeleton_fix(program: Program, variable: int, header: str) -> Iterator[Fix]
 
 
 def _build(units: Sequence[Unit], declarations: Declarations, report: Report) -> Builder:
-    builder, unroller = Builder(declarations, [unit.source for unit in units], report), Unroller(declarations, report)
+    builder, unroller = Builder(declarations, units, report), Unroller(declarations, report)
     statements: list[Placed] = []
     for unit in units:
         unit.scope.doubtful.update(misplaced_names(unit.statements))

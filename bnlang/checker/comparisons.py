@@ -6,7 +6,7 @@ import re
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from bnlang.checker import names
+from bnlang.checker import lets, names
 from bnlang.checker.kinds import items, mismatch
 from bnlang.checker.report import Consequence
 from bnlang.diagnostics import Error, Span, closest, counted, error, failure, listing
@@ -52,16 +52,15 @@ def value_of(resolver: Resolver, node: ast.Expression, target: Var, *, assigned:
         if not _is_known(resolver, name) and not _is_fitting_shorthand(resolver, name, variable, assigned):
             raise _state_or_name(resolver, name, variable)
     term = resolver.term(node)
-    if isinstance(term, Const) and term.kind is NUMBER and target.kind is not NUMBER:
-        if variable.domain.position(value := constant(term)) is None and variable is not _CONDITION:
-            problem = names.unknown_state(node.span, spell_value(value), variable)
-            if assigned and variable.domain.is_yes_no and 0 <= value <= 1:
-                hint = "write `~` in place of `:=` for a probability, or `true` or `false` for a state"
-                raise failure([found._replace(hints=(hint,)) for found in problem.diagnostics])
-            raise problem
-    elif (
-        isinstance(term, Var) and not names.shares_states(term.variable, variable) and STATE in (term.kind, target.kind)
-    ):
+    is_number = isinstance(term, Const) and term.kind is NUMBER and target.kind is not NUMBER
+    if is_number and variable is not _CONDITION and variable.domain.position(value := constant(term)) is None:
+        problem = names.unknown_state(node.span, spell_value(value), variable)
+        if assigned and variable.domain.is_yes_no and 0 <= value <= 1:
+            hint = "write `~` in place of `:=` for a probability, or `true` or `false` for a state"
+            raise failure([found._replace(hints=(hint,)) for found in problem.diagnostics])
+        raise problem
+    has_names = variable is not _CONDITION and STATE in (term.kind, target.kind)
+    if isinstance(term, Var) and has_names and not names.shares_states(term.variable, variable):
         message = f"`{term.variable.name}` and `{variable.name}` have no state in common"
         raise error("wrong-kind", message, node.span)
     if term.kind is not target.kind and {term.kind, target.kind} != {NUMBER, STATE}:
@@ -82,6 +81,8 @@ def _equality(resolver: Resolver, node: ast.Binary) -> Term:
     if (same := _same_symbol(resolver, node.left, node.right)) is not None:
         return Const(EVENT, node.span, same == (node.operator == "="))
     left_node, right_node = node.left, node.right
+    lets.refuse_run(resolver.scope, left_node)
+    lets.refuse_run(resolver.scope, right_node)
     if _is_state_on_the_left(resolver, node):
         left_node, right_node = right_node, left_node
     left = resolver.term(left_node)
@@ -201,9 +202,14 @@ def _same_symbol(resolver: Resolver, left: ast.Expression, right: ast.Expression
     if left.text not in resolver.bindings and right.text not in resolver.bindings:
         return None
     scope, symbols = resolver.scope, [resolver.substituted(left), resolver.substituted(right)]
+    one, other = words = [symbol.text for symbol in symbols]
+    if one == other and one in scope.variables and one in (left.text, right.text):
+        name = right.text if one == left.text else left.text
+        message = f"this could ask whether `{name}` stands for `{one}`, or whether their states are equal"
+        hint = f"write `{name} = ({one})` for the states; to tell the rounds apart, give the loop a number too"
+        raise error("ambiguous-name", message, left.span.to(right.span), hint)
     if any(_is_known(resolver, symbol) for symbol in symbols):
         return None
-    one, other = words = [symbol.text for symbol in symbols]
     truths = [TRUTH_WORDS.get(word.lower()) for word in words]
     if None not in truths:
         return truths[0] == truths[1]
@@ -219,9 +225,13 @@ def _same_symbol(resolver: Resolver, left: ast.Expression, right: ast.Expression
 def _is_state_on_the_left(resolver: Resolver, node: ast.Binary) -> bool:
     """As in `sunny = Weather`."""
     left, right = node.left, node.right
-    if not isinstance(left, ast.Name) or not isinstance(right, ast.Name) or _is_known(resolver, left):
+    if not isinstance(left, ast.Name) or _is_known(resolver, left := resolver.substituted(left)):
         return False
-    position = resolver.scope.variables.get(right.text)
+    position = None
+    if isinstance(right, ast.Name):
+        position = resolver.scope.variables.get(resolver.substituted(right).text)
+    elif isinstance(right, ast.Member):
+        position = names.members(resolver, right)[0].variable
     if position is None or left.text.lower() in ("t", "f"):
         return False
     return resolver.scope.declared[position].domain.find(left.text) is not None

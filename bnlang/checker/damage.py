@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any
 
 from bnlang.checker.expressions import Resolver
@@ -28,10 +29,10 @@ class Damage:
         self._noted.add((scope, words, is_edge))
         meant = _named(scope, words)
         only_declares = isinstance(statement, ast.Broken) and statement.opening in ("LET", "VARIABLE")
-        if not meant and not only_declares and scope.doubtful.isdisjoint(words):
+        if (is_edge or not meant) and not only_declares and scope.doubtful.isdisjoint(words):
             known = [*scope.families, *scope.variables][:10_000]
-            guesses = [near for word in words[:20] if (near := closest(word, known))]
-            meant = _named(scope, guesses) or set(scope.variables.values())
+            guesses = [near for word in words[:20] if not _named(scope, [word]) and (near := closest(word, known))]
+            meant = meant | _named(scope, guesses) or set(scope.variables.values())
         self.variables |= meant
         if is_edge:
             self.edges |= meant
@@ -47,10 +48,11 @@ def _subjects(statement: Any) -> tuple[tuple[str, ...], bool]:
     """The names that a statement gives parents or probabilities, and whether it is an edge."""
     if isinstance(statement, ast.Broken):
         text = statement.span.text
-        if is_edge := bool(re.search("->|<-|→|←|=>", text)):
+        if is_edge := bool(re.search("- *>|<-|→|←|=>", text)):
             return statement.names, is_edge
         if statement.opening in ("NAME", "STRING"):
-            return statement.names[1:2] if "(" in text[:4] else statement.names[:2], False
+            names = statement.names
+            return tuple(b for a, b in pairwise(names) if a == names[0]) if "(" in text[:4] else names[:2], False
         return statement.names, False
     head: Any
     if isinstance(statement, ast.Edges):

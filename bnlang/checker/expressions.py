@@ -11,7 +11,6 @@ from bnlang.checker.kinds import mismatch, not_constant, plain_arguments
 from bnlang.checker.report import Bindings
 from bnlang.checker.scope import Reading, Scope
 from bnlang.diagnostics import Span, closest, error, listing
-from bnlang.network import TRUTH_WORDS
 from bnlang.network.spelling import spell_state, spell_variable
 from bnlang.syntax import ast
 from bnlang.terms.evaluator import apply, constant
@@ -38,6 +37,8 @@ _NOTHING_GIVEN = Conditions()
 
 class Resolver:
     """Resolves expressions in one place: a file's names, the loops around it and the `given` blocks around it."""
+
+    states_values = False
 
     def __init__(self, scope: Scope, bindings: Bindings | None = None, given: Conditions = _NOTHING_GIVEN) -> None:
         self.scope = scope
@@ -128,7 +129,7 @@ class Resolver:
         return Const(NUMBER, node.span, node.value)
 
     def _name(self, node: ast.Name) -> Term:
-        if node.text in self.bindings:
+        if in_loop := node.text in self.bindings:
             if not _is_name(value := self.bindings[node.text]):
                 self.scope.mention(node.span, "loop", node.text)
                 return Const(NUMBER, node.span, value)
@@ -136,9 +137,9 @@ class Resolver:
         if let := self.scope.lets.get(node.text):
             self.scope.mention(node.span, "let", node.text)
             return lets.resolve(let, ValueResolver).shown_as(spell_variable(node.text), span=node.span)
-        return self.plain_name(node)
-
-    def plain_name(self, node: ast.Name) -> Term:
+        as_value = in_loop or (self.states_values and node.text.lower() in ("true", "false"))
+        if as_value and (truth := names.truth(self, node)):
+            return truth
         return self.of_reading(node.span, names.reading(self, node))
 
     def _member(self, node: ast.Member) -> Term:
@@ -200,6 +201,8 @@ class Resolver:
         if name in _PLACES:
             raise error("wrong-kind", f"`{name}(…)` cannot stand here", node.span, f"it stands {_PLACES[name]}")
         if name not in _FUNCTIONS:
+            if name == "range":
+                raise error("unknown-name", "there is no function `range`", node.span, "write `1..3` for 1, 2 and 3")
             near = {"ln": "log"}.get(name) or closest(name, [*_FUNCTIONS, *questions.FUNCTIONS, *_PLACES])
             hint = f"did you mean `{near}`?" if near else f"the functions are {listing(_FUNCTIONS, most=20)}"
             raise error("unknown-name", f"there is no function `{name}`", node.function.span, hint)
@@ -221,19 +224,7 @@ class Resolver:
 class ValueResolver(Resolver):
     """For a formula or a `let`, where `true` is a constant and no shorthand for the only yes/no variable."""
 
-    def plain_name(self, node: ast.Name) -> Term:
-        scope, word = self.scope, node.text
-        if len(word) == 1 or word.lower() not in TRUTH_WORDS or word in scope.variables or word in scope.families:
-            return super().plain_name(node)
-        readings = scope.readings(word)
-        if not all(r.shorthand == "state" and scope.declared[r.variable].domain.is_yes_no for r in readings):
-            return super().plain_name(node)
-        truth = TRUTH_WORDS[word.lower()]
-        if readings and word.lower() in ("yes", "no"):
-            event = f"{spell_variable(scope.declared[readings[0].variable].name)} = {word}"
-            hint = f"write `{str(truth).lower()}` for the constant, or `{event}`"
-            raise error("ambiguous-name", f"`{word}` could be a constant or the event `{event}`", node.span, hint)
-        return Const(EVENT, node.span, truth)
+    states_values = True
 
 
 _RULES: dict[type, Callable[[Resolver, Any], Term]] = {

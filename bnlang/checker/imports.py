@@ -47,7 +47,7 @@ class Loader:
         for name in self.settings:
             if name not in scope.lets and not scope.is_doubtful(name):
                 near = closest(name, scope.lets)
-                hint = f"did you mean `{near}`?" if near else f"the model's names are {listing(scope.lets) or 'none'}"
+                hint = f"did you mean `{near}`?" if near else f"the model has {listing(scope.lets) or 'no `let`'}"
                 self.report.add(error("unknown-name", f"there is no `let {name}` to set", None, hint))
         return scope
 
@@ -55,6 +55,7 @@ class Loader:
         key = os.path.realpath(source.name)
         self._scopes[key] = scope = Scope(self.declarations.variables, self.mentions)
         self._open[key] = source.name
+        scope.sources.add(source)
         try:
             loaded = self.read_foreign(source)
             self.units.append(self._foreign(scope, source, loaded) if loaded else self._native(scope, source))

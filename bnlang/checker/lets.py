@@ -45,7 +45,7 @@ def resolve(wanted: Let, resolver: Callable[[Scope], Resolver]) -> Term:
 def refuse_run(scope: Scope, node: ast.Expression) -> None:
     """A name for a run is one event, but in a list or after `not` it reads as the members."""
     value, seen = ast.ungrouped(node), []
-    while type(value) is ast.Name and (let := scope.lets.get(value.text)) and let not in seen:
+    while type(value) is ast.Name and (let := scope.lets.get(value.text)) and let not in seen and not let.failed:
         value, scope = ast.ungrouped(let.value), let.scope
         seen.append(let)
     if seen and names.is_run(value):
@@ -64,7 +64,15 @@ def _uses(let: Let) -> Iterator[Let]:
 
 
 def _value(let: Let, resolver: Resolver) -> Term:
-    term = resolver.term(let.value)
+    def value(node: ast.Expression) -> Term:
+        inner = ast.ungrouped(node)
+        if isinstance(inner, ast.Conditional):
+            return resolver.conditional(inner, value)
+        if isinstance(inner, ast.Name) and not resolver.is_value(inner) and (truth := names.truth(resolver, inner)):
+            return truth
+        return resolver.term(node)
+
+    term = value(let.value)
     if term.kind in (Kind.STATE, Kind.RANGE):
         raise mismatch(term, Kind.EVENT if term.kind is Kind.STATE else Kind.NUMBER, let.value.span)
     if isinstance(term, Const):

@@ -37,6 +37,24 @@ def reading(resolver: Resolver, node: ast.Name) -> Reading:
     return found
 
 
+def truth(resolver: Resolver, node: ast.Name) -> Const | None:
+    """A truth word where a value is meant, as in `let wet = true`. One that is also a shorthand is refused."""
+    scope, word = resolver.scope, node.text
+    if word.lower() not in TRUTH_WORDS or word in scope.variables or word in scope.families:
+        return None
+    meant = str(value := TRUTH_WORDS[word.lower()]).lower()
+    for position, state, shorthand in scope.readings(word):
+        variable = scope.declared[position]
+        if not (
+            resolver.states_values and word.lower() == meant and shorthand == "state" and variable.domain.is_yes_no
+        ):
+            other = spell_variable(variable.name) if state is None else spell_observation(variable, state)
+            constant = meant if word.lower() != meant else "1 = 1" if value else "1 = 0"
+            hint = f"write `{constant}` for the constant, or `{other}`"
+            raise error("ambiguous-name", f"`{word}` could be the constant `{meant}`, or `{other}`", node.span, hint)
+    return Const(Kind.EVENT, node.span, value)
+
+
 def members(resolver: Resolver, node: ast.Member) -> list[Reading]:
     """The one member, or the run of members, that an index picks."""
     scope, family = resolver.scope, resolver.substituted(node.family)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
-from bnlang.diagnostics import Span
+from bnlang.diagnostics import Source, Span
 from bnlang.network import Domain, Variable
 from bnlang.syntax import ast
 from bnlang.terms.term import Term
@@ -55,10 +55,13 @@ class Scope:
         # Names from statements that failed. Not knowing one of these is no new mistake.
         self.doubtful: set[str] = set()
         self.lacks_an_import = False
+        # This file and all that it imports.
+        self.sources: set[Source] = set()
 
     def include(self, other: Scope) -> None:
         self.variables |= other.variables
         self.labels |= other.labels
+        self.sources |= other.sources
         self.doubtful |= other.doubtful
         self.lacks_an_import |= other.lacks_an_import
         for family, members in other.families.items():

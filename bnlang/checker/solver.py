@@ -64,7 +64,8 @@ class Solver:
         for last in self.network.order:
             members = sorted([*self.parents[last], last], key=lambda v: len(self.parents[v])) if last in needed else []
             connected = all(set(self.network.parents[v]) == set(members[:n]) for n, v in enumerate(members))
-            if len(members) > 1 and connected and not self.unfinished.keys().isdisjoint(members):
+            accounted = all(self.network.tables[v] or v in self.unfinished for v in members)
+            if len(members) > 1 and connected and accounted and not self.unfinished.keys().isdisjoint(members):
                 yield JointBlock(members, self.network, self.unfinished)
 
     def _try(self, block: Block, facts: Sequence[Fact]) -> bool:

@@ -50,6 +50,10 @@ class Unroller:
             elif isinstance(statement, ast.Loop | ast.Given):
                 inner = list(_leaves(statement))
                 asks = ast.Question in wanted
+                if any(isinstance(last, ast.Broken) and last.opening == "LBRACE" for last in statement.body[-1:]):
+                    # It is never closed, so what is meant to be in it is unknown.
+                    self.skipped += [(leaf, resolver) for leaf in inner if isinstance(leaf, (*_MODEL, ast.Broken))]
+                    continue
                 if not rounds and not asks:
                     self._check_placement(statement, in_given=False)
                 # A block with nothing in it is checked once, with the questions.

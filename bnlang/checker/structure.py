@@ -18,14 +18,14 @@ Parents = dict[int, Span]
 
 
 class Structure:
-    """In `files`, each comes after those that it imports."""
+    """`sights` has, for each file, itself and all that it imports."""
 
-    def __init__(self, variables: Sequence[Variable], files: Sequence[Source]) -> None:
+    def __init__(self, variables: Sequence[Variable], sights: Mapping[Source, set[Source]]) -> None:
         self.variables = variables
-        self._ranks = {source: rank for rank, source in enumerate(files)}
+        self._sights = sights
         self.parents: list[Parents] = [{} for _ in variables]
-        # The first edge that each variable appears in, and the variables that an edge leads to.
-        self._drawn: dict[int, Span] = {}
+        # In each file, the first edge that each variable appears in; and the variables that an edge leads to.
+        self._drawn: dict[Source, dict[int, Span]] = {}
         self._effects: set[int] = set()
         self.from_entries: set[int] = set()
         self._edges = 0
@@ -38,15 +38,17 @@ class Structure:
             self._effects.update(effects)
             for effect in effects:
                 self.parents[effect].update(dict.fromkeys(causes, edges.span))
+        drawn = self._drawn.setdefault(edges.span.source, {})
         for group in groups:
             for variable in group:
-                self._drawn.setdefault(variable, edges.span)
+                drawn.setdefault(variable, edges.span)
 
     def has_edges(self, variable: int, span: Span) -> bool:
         """Whether edges give the parents for the statement at `span`. An edge out of an import does not change it."""
-        if variable in self._effects:
-            return True
-        return variable in self._drawn and self._ranks[self._drawn[variable].source] <= self._ranks[span.source]
+        seen = self._sights[span.source]
+        return variable in self._effects or any(
+            variable in drawn for file, drawn in self._drawn.items() if file in seen
+        )
 
     def define(self, variable: int, parents: Sequence[int], span: Span, what: str) -> None:
         """Take the parents of a table or a formula, which must agree with any edges."""
@@ -88,7 +90,8 @@ class Structure:
             start = span.source.line(span.line).start
             fix = Fix(f"Add the edge `{edge}`", Span(span.source, start, start), f"{edge}\n")
             message = f"the {what} of `{name}` depends on {listing(extra)}, but no edge says so"
-            label = Label(self._drawn[variable], f"`{name}` is in an edge, so edges give all its parents")
+            first = next(each[variable] for each in self._drawn.values() if variable in each)
+            label = Label(first, f"`{name}` is in an edge, so edges give all its parents")
             return error("missing-edge", message, span, f"add the edge `{edge[:200]}`", labels=[label], fixes=[fix])
         unused = [parent for parent in drawn if parent not in parents]
         message = f"an edge leads from {listing(map(self._name, unused))} to `{name}`, but its {what} leaves that out"
@@ -107,6 +110,8 @@ class Structure:
         hint = "remove one of these links"
         if guessed := [(parent, child) for parent, child in links if child in self.from_entries]:
             parent, child = next((link for link in links if link not in guessed), links[0])
+            if child in self._effects:  # that edge is written already
+                parent, child = guessed[0]
             edge = f"{self._name(parent)} -> {self._name(child)}"
             hint = f"if one line is a fact, say which way the edge runs, as in `{edge}`"
         return error("cycle", f"the graph has a cycle: `{shown}`", last, hint, labels=labels)

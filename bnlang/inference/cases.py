@@ -165,12 +165,20 @@ class _Batch:
         count: int,
     ) -> None:
         self.options, self.blank, self.sizes = options, blank, (*network.sizes, _NOMINAL)
-        self.columns = {variable: place for place, variable in enumerate(columns)}
+        self.columns = dict.fromkeys(columns)
         sizes = self.sizes
         complete = {v for v in columns if v not in blank and v not in targets}
+        relevant = sorted(network.ancestors([*columns, *targets, *families]))
+        # The steps of a gate over complete columns are as good as columns: each has its parents, and its state by row.
+        self.derived: dict[int, tuple[Scope, Array]] = {}
+        for helper in (v for v in relevant if v not in network.visible and v not in self.columns):
+            parents, table = network.parents[helper], network.table(helper)
+            if parents and complete.issuperset(parents) and table.deterministic:
+                self.derived[helper] = parents, table.array.argmax(-1).ravel()
+                complete.add(helper)
         self.whole: list[int] = []
         selected, scopes, later = [], [], []
-        for variable in sorted(network.ancestors([*columns, *targets, *families])):
+        for variable in (v for v in relevant if v not in self.derived):
             family = (*network.parents[variable], variable)
             scope = tuple(v for v in family if v not in complete and sizes[v] > 1)
             if by := tuple(v for v in family if v in complete):
@@ -225,23 +233,29 @@ class _Batch:
         folded, tables = self._fold(network, numbers)
         for start in range(0, len(rows), chunk):
             part = rows[start : start + chunk]
-            states = np.ascontiguousarray(cases[_as_slice(part)].T, np.intp)
+            states = dict(zip(self.columns, np.ascontiguousarray(cases[_as_slice(part)].T, np.intp)))
+            for helper, (parents, by_row) in self.derived.items():
+                states[helper] = by_row.take(self._selection(states, parents))
             varying = {self.program.plan.given - 1: np.ones(len(part))}
             selections = {}
             for factor, (_, _, by) in self.selected.items():
-                selection = states[self.columns[by[0]]]
-                for variable in by[1:]:
-                    selection = selection * sizes[variable] + states[self.columns[variable]]
-                selections[factor] = selection
+                selections[factor] = selection = self._selection(states, by)
                 varying[factor] = tables[factor].take(selection, axis=1)
             for variable, factor in self.indicators.items():
-                column = states[self.columns[variable]] if variable in self.columns else np.full(len(part), -1)
+                column = states[variable] if variable in states else np.full(len(part), -1)
                 varying[factor] = ((column == np.arange(sizes[variable])[:, None]) | (column < 0)).astype(float)
             with Underflow() as underflow:
                 run = Run(self.program, folded, varying, underflow, None)
                 yield part, selections, run
             if meter:
                 meter.add(len(part))
+
+    def _selection(self, states: dict[int, Array], scope: Scope) -> Array:
+        """Each case's place among the combinations of these variables' states."""
+        selection = states[scope[0]]
+        for variable in scope[1:]:
+            selection = selection * self.sizes[variable] + states[variable]
+        return selection
 
     def _fold(self, network: Network, numbers: Floats) -> tuple[Folded, dict[int, Array]]:
         """The steady work, and each selected table with a column for each selection."""

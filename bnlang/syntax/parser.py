@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from bnlang import limits
@@ -18,6 +19,8 @@ _CLOSERS = {"RPAR", "RSQB"}
 _KEYWORDS = {"VARIABLE", "LET", "QUERY", "EXPLAIN", "ASSERT", "GIVEN", "FOR", "IMPORT"}
 _NOT_IN_A_ROW = {"$END", "LBRACE", "RBRACE", "PLAIN_ROWS", *_KEYWORDS}
 _NEVER_FIRST = {"LBRACE", "PLAIN_ROWS", "THEN", "AND", "OR", "AND_SIGN", "OR_SIGN"}
+_NEVER_LAST = {"THEN", "ELSE", "AND", "OR", "AND_SIGN", "OR_SIGN"}
+_STATEMENT_SIGNS = {"EQUALS", "TILDE", "DEFINE", "_ARROW", "COLON", "LBRACE", "RBRACE", "PLAIN_ROWS", *_KEYWORDS}
 _AFTER_A_STRAY_COMMA = {"$END", "RBRACE", "LPAR", "COLON", "TILDE", "DEFINE", "_ARROW", *_KEYWORDS}
 
 
@@ -185,10 +188,18 @@ class _Run:
                 break
         return 0
 
+    def _rows_end(self) -> int:
+        """Where a table ends whose `{` was forgotten, or 0."""
+        tokens, position = self.tokens, self.position
+        if self.braces or tokens[position].text != "\n" or tokens[position - 1].type != "RPAR":
+            return 0
+        end = next(p for p in range(position, len(tokens)) if tokens[p].type in (*_NOT_IN_A_ROW, "EQUALS"))
+        return end + 1 if tokens[end].type == "RBRACE" else 0
+
     def _skip_line(self) -> None:
         """Go on after the statement or row at hand, with any block that it opens."""
         tokens = self.tokens
-        end = (self._brackets_close() if self.brackets else 0) or self.position
+        end = (self._brackets_close() if self.brackets else self._rows_end()) or self.position
         depth = 0
         while (kind := tokens[end].type) != "$END":
             depth += (kind == "LBRACE") - (kind == "RBRACE")
@@ -208,6 +219,9 @@ class _Run:
         before, _, first, *second = (token.type for token in self.tokens[line_break - 1 : line_break + 3])
         if first in _NEVER_FIRST or (first == "ELSE" and second != ["COLON"]):
             return True
+        if before in _NEVER_LAST:
+            later = (self.tokens[p].type for p in range(line_break + 1, len(self.tokens)))
+            return _STATEMENT_SIGNS.isdisjoint(takewhile(lambda kind: kind != "_END", later))
         # A comma that was itself refused ends its line, unless a list of numbers goes on.
         return before == "COMMA" and line_break > self.position + (first != "NUMBER" or second == ["COLON"])
 

@@ -112,3 +112,21 @@ def test_absent_findings_tie_no_causes_together(exact):
     assert model.query("P(d[1] | not any(S[1..40]))", exact=exact) == pytest.approx(odds / (1 + odds), rel=1e-12)
     assert set(model.query("most_likely(* | not any(S[1..40]))", exact=exact).states.values()) == {"false"}
     assert set(model.sample(20, given="not any(S[1..40])")["S[7]"]) == {"false"}
+
+
+@pytest.mark.parametrize("blank", [None, "X[1]", "X[12]"])
+def test_scoring_and_fitting_through_a_gate_whose_inputs_are_columns(blank):
+    structure = "variable Cause, X[1..12], Many, Seen\nCause -> X[1..12] -> Many -> Seen\nMany := count(X[1..12]) > 5\n"
+    tables = "Cause ~ 0.3\nSeen ~ if Many then 0.9 else 0.2\nfor i in 1..12 { X[i] ~ if Cause then 0.6 else 0.4 }"
+    model = bnlang.loads(structure + tables)
+    cases = model.sample(40).drop(columns=["Cause", "Many"])
+    if blank:
+        cases.loc[::2, blank] = None
+    scored = model.score(cases, ["Cause", "Many"])
+    for row, case in cases.iterrows():
+        wanted = model.marginals(["Cause", "Many"], case.dropna().to_dict())
+        assert [scored.loc[row, f"P({name}=true)"] for name in wanted] == pytest.approx(
+            [p["true"] for p in wanted.values()]
+        )
+    fitted = bnlang.loads(structure).fit(model.sample(3000).drop(columns="Many"))
+    assert fitted.query("P(seen | many)") == pytest.approx(0.9, abs=0.03)

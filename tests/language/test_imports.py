@@ -45,3 +45,12 @@ def test_a_wide_imported_gate_beside_other_variables_and_gates(tmp_path):
     quiet = 0.99 * math.prod(1 - 0.005 * i for i in range(1, 41))
     assert model.query("P(not Seen)") == pytest.approx(quiet * 0.99**20)
     assert len(model.marginals()) == 62 and len(model.parents("E")) == 40
+
+
+@pytest.mark.parametrize("order", [("tables", "more"), ("more", "tables")])
+def test_the_order_of_imports_does_not_matter(order, tmp_path):
+    (tmp_path / "names.bn").write_text("variable A, B")
+    (tmp_path / "tables.bn").write_text('import "names.bn"\nP(A) = 0.2; P(B | A) = 0.9; P(B | not A) = 0.1')
+    (tmp_path / "more.bn").write_text('import "names.bn"\nvariable C\nB -> C\nC := B')
+    (tmp_path / "main.bn").write_text("".join(f'import "{name}.bn"\n' for name in order))
+    assert bnlang.load(tmp_path / "main.bn").query("P(c)") == pytest.approx(0.26)
