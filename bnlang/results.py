@@ -8,7 +8,7 @@ from typing import Any
 from bnlang.interpreter import Result, Scalar, Separation, World
 from bnlang.network import Variable
 from bnlang.network.spelling import spell_observation, spell_variable
-from bnlang.numbers import Number
+from bnlang.numbers import Number, Rounded
 from bnlang.render.data import errors_of, value_of
 from bnlang.render.style import Style
 from bnlang.render.text import render_result
@@ -59,6 +59,10 @@ class Estimate(Shown, float):
     """A number from sampling."""
 
 
+class TinyEstimate(Shown, Rounded):
+    """One below the range of floats."""
+
+
 class Likeliest(Shown):
     """The best joint states, and their probability given the evidence."""
 
@@ -101,6 +105,8 @@ def public(result: Result) -> Any:
         shown = Probabilities(value)
     elif result.effective_samples is not None and isinstance(value, float):
         shown = Estimate(value)
+    elif result.effective_samples is not None and isinstance(value, Rounded):
+        shown = TinyEstimate(value)
     else:
         return value
     shown._result = result

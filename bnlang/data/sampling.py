@@ -46,7 +46,7 @@ def sample(
     quiet = options._replace(progress=None)
     scene = Queries(program, quiet).scene(conditions, visible)
     with scene.evidence() as evidence:
-        drawn = draw(scene.network, evidence, count, quiet)
+        drawn = draw(scene.network, evidence, count, options)
 
     def chunks() -> Iterator[Array]:
         done, small = 0, np.min_scalar_type(-max(scene.network.sizes[: len(visible)]) - 1)

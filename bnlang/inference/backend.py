@@ -110,7 +110,7 @@ def certain(size: int, state: int, exact: bool) -> list[Number]:
 def tie_penalty(position: int, state: int) -> float:
     """What a state of the target at `position` counts against an explanation, among equally likely ones.
 
-    Earlier states win, and the first targets have most say. The weights are irregular so that two sums of penalties
+    Earlier states count less. The weights are irregular so that two sums of penalties
     differ: the winner then depends on no backend, order of elimination or limit on memory.
     """
     return (1 + 2 / (position + 1) + math.sqrt(position**3 + 2) % 1 / 2) * math.log2(1 + state)

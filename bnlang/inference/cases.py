@@ -12,13 +12,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from bnlang.diagnostics import ImpossibleEvidence, LimitError
 from bnlang.inference import cost, ordering, planner
 from bnlang.inference.arithmetic import FLOATS, SOUND, WIDE, Array, Floats, Underflow
 from bnlang.inference.backend import Options
+from bnlang.inference.elimination import Elimination
 from bnlang.inference.ordering import Scope
 from bnlang.inference.plan import CASE, Plan
 from bnlang.inference.program import Folded, Program, Run
 from bnlang.network import Network
+from bnlang.numbers import log
 
 # The number of cases that a plan assumes.
 _NOMINAL = 256
@@ -26,6 +29,8 @@ _NOMINAL = 256
 _CHUNK_BYTES = 2**23
 _LONG_ENOUGH = 256
 _MOST_BYTES = 2**27
+# For each factor, several times what planning a single case takes.
+_PLAN_SECONDS = 2e-4
 _HINT = "use fewer columns or targets, or fill in the blanks"
 
 
@@ -54,6 +59,7 @@ class Scorer:
     def __init__(self, network: Network, columns: Sequence[int], targets: Sequence[int], options: Options) -> None:
         self.network, self.columns, self.targets, self.options = network, columns, targets, options
         self._batch: _Batch | None = None
+        self._singly = False
 
     def score(self, cases: Array) -> Scores:
         sizes = self.network.sizes
@@ -61,11 +67,31 @@ class Scorer:
         blank = _with_blanks(self.columns, cases)
         # A plan that allows for more blanks will do, so few plans are ever made.
         batch = self._batch
-        if batch is None or not blank <= batch.blank:
+        if not self._singly and (batch is None or not blank <= batch.blank):
             blank |= batch.blank if batch else blank
-            batch = self._batch = _Batch(self.network, self.columns, blank, self.targets, (), self.options, len(cases))
+            try:
+                batch = _Batch(self.network, self.columns, blank, self.targets, (), self.options, len(cases))
+                self._batch, self._singly = batch, batch.seconds > _PLAN_SECONDS * max(len(batch.factors), 100)
+            except LimitError:
+                self._singly = True
+        if self._singly or batch is None:
+            return self._score_singly(cases, scores)
         unsound = self._score(batch, FLOATS, cases, np.arange(len(cases)), scores)
         self._score(batch, WIDE, cases, unsound, scores)
+        return scores
+
+    def _score_singly(self, cases: Array, scores: Scores) -> Scores:
+        """A plan for all cases must allow for every blank and state. One case's own may be far cheaper."""
+        engine = Elimination(self.options._replace(progress=None))
+        for row, states in enumerate(cases.tolist()):
+            evidence = {variable: state for variable, state in zip(self.columns, states) if state >= 0}
+            try:
+                joints = [engine.joint(self.network, [target], evidence) for target in self.targets]
+                scores.log_evidence[row] = log((joints or [engine.joint(self.network, [], evidence)])[0].evidence)
+            except ImpossibleEvidence:
+                joints, scores.log_evidence[row] = [], -np.inf
+            for posterior, joint in zip(scores.posteriors, joints):
+                posterior[row] = joint.cells
         return scores
 
     def _score(self, batch: _Batch, numbers: Floats, cases: Array, rows: Array, scores: Scores) -> Array:
@@ -207,7 +233,7 @@ class _Batch:
         probed = [self.indicators[v] for v in asked] + [self.factors[v] for v in families]
         self.program = Program(plan, len(self.whole), {}, probed, traced=False)
         self._cells = [plan.peak(len(self.whole), bool(probed), cases) for cases in (1, _NOMINAL + 1)]
-        self._seconds = plan.seconds(FLOATS.cell_seconds, FLOATS.term_seconds) / _NOMINAL
+        self.seconds = plan.seconds(FLOATS.cell_seconds, FLOATS.term_seconds) / _NOMINAL
         self._chunk(FLOATS)
         self._folded: tuple[Network, Floats, Folded, dict[int, Array]] | None = None
 
@@ -217,7 +243,7 @@ class _Batch:
             self._cells[0] * numbers.cell_bytes,
             (self._cells[1] - self._cells[0]) * numbers.cell_bytes / _NOMINAL,
         )
-        cost.require(cost.Estimate(self._seconds, first), self.options, "each case", _HINT)
+        cost.require(cost.Estimate(self.seconds, first), self.options, "each case", _HINT)
         rows = max(_CHUNK_BYTES / each, min(_LONG_ENOUGH, _MOST_BYTES / each))
         room = cost.memory_limit(self.options, first + rows * each) - first
         return 1 + int(min(rows, room / each, 2**13))
@@ -229,7 +255,7 @@ class _Batch:
         if not len(rows):
             return
         sizes, chunk = self.sizes, self._chunk(numbers)
-        meter = cost.meter(self.options, self._seconds * len(rows), len(rows))
+        meter = cost.meter(self.options, self.seconds * len(rows), len(rows))
         folded, tables = self._fold(network, numbers)
         for start in range(0, len(rows), chunk):
             part = rows[start : start + chunk]

@@ -13,7 +13,7 @@ from bnlang.inference.arithmetic import FLOATS, Array
 from bnlang.inference.backend import Evidence, Options
 from bnlang.inference.elimination import Work
 from bnlang.inference.program import Run
-from bnlang.inference.propagation import with_forced_helpers
+from bnlang.inference.propagation import with_forced_states
 from bnlang.inference.task import Question
 from bnlang.network import Network, Table
 
@@ -33,7 +33,7 @@ def draw(network: Network, evidence: Evidence, count: int, options: Options) -> 
 
     The ancestors of the evidence are drawn backwards through their elimination, and the rest from their tables.
     """
-    options, evidence = options._replace(exact=False), with_forced_helpers(network, evidence)
+    options, evidence = options._replace(exact=False), with_forced_states(network, evidence)
     (task,) = planner.tasks(network, Question("draws", (), frozenset(evidence)), options)
     run = Work(network, task.within(network, options, FLOATS), evidence, options).attempt(_collect)
     steps = [step for step in task.plan.steps if step.inner]

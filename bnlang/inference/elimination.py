@@ -30,7 +30,7 @@ from bnlang.inference.backend import (
 )
 from bnlang.inference.exact import ExactTables
 from bnlang.inference.program import Folded, Run, Tick
-from bnlang.inference.propagation import with_forced_helpers
+from bnlang.inference.propagation import with_forced_states
 from bnlang.inference.task import WORK, Question, Task
 from bnlang.network import Network
 from bnlang.network.table import arrays
@@ -48,7 +48,7 @@ class Elimination:
         self.options, self.patience = options, patience
 
     def joint(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Joint:
-        evidence = with_forced_helpers(network, evidence)
+        evidence = with_forced_states(network, evidence)
         question = Question("joint", tuple(targets), frozenset(evidence), self.options.exact)
         (work,) = self._prepare(network, question, evidence)
         cells, total = work.at_once() or work.attempt(_joint)
@@ -65,14 +65,14 @@ class Elimination:
     def marginals(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Marginals:
         if len(targets) == 1:
             return Marginals([self.joint(network, targets, evidence).cells])
-        exact, sizes, evidence = self.options.exact, network.sizes, with_forced_helpers(network, evidence)
+        exact, sizes, evidence = self.options.exact, network.sizes, with_forced_states(network, evidence)
         rows: dict[int, list[Number]] = {}
         for work in self._prepare(network, Question("marginals", tuple(targets), frozenset(evidence), exact), evidence):
             rows.update(zip(work.task.open, map(work.attempt(_marginals).__getitem__, work.task.places)))
         return Marginals([rows.get(v) or certain(sizes[v], evidence.get(v, 0), exact) for v in targets])
 
     def most_likely(self, network: Network, targets: Sequence[int], evidence: Evidence) -> Likeliest:
-        evidence = with_forced_helpers(network, evidence)
+        evidence = with_forced_states(network, evidence)
         question = Question("likeliest", tuple(targets), frozenset(evidence), self.options.exact)
         (work,) = self._prepare(network, question, evidence)
         states, weight = work.attempt(_likeliest)

@@ -155,7 +155,7 @@ class Task:
         task, estimate = self, self.estimate(numbers)
         limit = cost.memory_limit(options, estimate.bytes)
         if estimate.bytes > limit and self.order.cells <= BEYOND_REACH:
-            task = Task(network, self.question, self)
+            task = Task(network, self.question, self, self.sliced)
             estimate = task.estimate(numbers)
         while estimate.bytes > limit and estimate.seconds <= options.max_seconds and task.order.cells <= BEYOND_REACH:
             variable = task._heaviest()

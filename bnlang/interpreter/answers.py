@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class Scalar(NamedTuple):
     value: Number | bool
     # The standard error, if this is an estimate.
-    error: float | None = None
+    error: Number | None = None
 
 
 class Distribution(NamedTuple):
@@ -25,7 +25,7 @@ class Distribution(NamedTuple):
 
     variables: Sequence[Variable]
     cells: Sequence[Number]
-    errors: Sequence[float] | None = None
+    errors: Sequence[Number] | None = None
 
 
 class MarginalSet(NamedTuple):

@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from typing import Any
 
-from bnlang.diagnostics import Error
+from bnlang.diagnostics import Error, error
 from bnlang.interpreter.answers import Scalar
 from bnlang.interpreter.queries import Queries
-from bnlang.numbers import Number, Rounded, is_exact, log, rational
+from bnlang.numbers import Number, Rounded, is_exact, log, rational, rounded
 from bnlang.terms.evaluator import apply, constant
 from bnlang.terms.notation import spell
 from bnlang.terms.operators import Undefined
@@ -19,6 +19,7 @@ from bnlang.terms.term import Apply, Ask, Conditions, Const, Kind, Separated, Te
 # A sum that is less than this share of its terms has lost most of the digits of a float.
 _CANCELLED = Fraction(1, 10**6)
 _RELIABLE_DIGITS = 12
+_DOUBT = 3
 
 
 class Calculation:
@@ -56,17 +57,34 @@ class Calculation:
         events = tuple(map(self.folded, given.events))
         return list(map(self.folded, ask.subjects)), given._replace(events=events, uncertain=uncertain)
 
-    def error(self, term: Term) -> float | None:
+    def require_decided(self, term: Term) -> None:
+        """Refuse a comparison of estimates that their errors could turn either way."""
+        if not isinstance(term, Apply) or not term.asks:
+            return
+        for operand in term.operands:
+            self.require_decided(operand)
+        folded = [self.folded(operand) for operand in term.operands]
+        values = [o.value for o in folded if isinstance(o, Const) and o.kind is Kind.NUMBER]
+        if term.kind is not Kind.EVENT or len(values) < len(folded) or Undefined in map(type, values):
+            return
+        slack = values.pop() / 2 if term.operator == "≈" else 0
+        for other, value in zip(term.operands[1:], values[1:]):
+            doubt = _DOUBT * sum(rational(self.error(side) or 0) for side in (term.operands[0], other))
+            if doubt and abs(abs(values[0] - value) - slack) <= doubt:
+                message = f"sampling cannot decide `{spell(term)}`: it is within {_DOUBT} standard errors of the edge"
+                raise error("too-few-samples", message, None, "raise `--samples`, or use an exact backend")
+
+    def error(self, term: Term) -> Number | None:
         """The standard error. The effects of several estimates are added, since they share their samples."""
         estimates = {key: a for key, a in self._answers.items() if isinstance(a, Scalar) and a.error is not None}
         if not estimates or term.kind is not Kind.NUMBER:
             return None
-        value, total = constant(self.folded(term)), 0.0
+        value, total = constant(self.folded(term)), Fraction(0)
         for key, estimate in estimates.items():
             self._answers[key] = Scalar(rational(estimate.value) + Rounded(estimate.error or 0))
-            total += abs(float(constant(self.folded(term)) - value))
+            total += abs(constant(self.folded(term)) - value)
             self._answers[key] = estimate
-        return total
+        return rounded(total)
 
     def _scalar(self, ask: Ask) -> Scalar | Undefined:
         key = id(ask.subjects)  # shared by every use of one `let`
@@ -77,8 +95,8 @@ class Calculation:
                     _, [value], errors = self.queries.probability([], subjects, given)
                     self._answers[key] = Scalar(value, errors[0] if errors else None)
                 else:
-                    terms, error = self.queries.moment(ask.function, subjects[0], given)
-                    self._answers[key] = Scalar(self._sum(terms), error)
+                    terms, spread = self.queries.moment(ask.function, subjects[0], given)
+                    self._answers[key] = Scalar(self._sum(terms), spread)
             except Error as problem:  # no error unless the branch that it stands in is taken
                 self._answers[key] = Undefined(problem.at(ask.span))
         return self._answers[key]

@@ -72,6 +72,8 @@ class Interpreter:
     def _calculated(self, term: Term, first: Calculation) -> Calculation:
         """A calculation of `term`. One in which floats cancel each other is done again in fractions."""
         first.folded(term)
+        if self.options.backend == "sampling":
+            first.require_decided(term)
         if not first.cancels:
             return first
         seconds = min(self.options.max_seconds, _SECONDS_TO_REDO_EXACTLY)

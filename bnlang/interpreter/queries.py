@@ -80,8 +80,8 @@ class Queries:
             return Distribution(variables, [self.shown(0 * total)] * cells)
         share = joint.evidence / total
         share = share if share <= 1 else Rounded(1)
-        errors = joint.spread and [joint.spread.evidence_error * float(share)]
-        return Distribution(variables, [self.shown(rational(cell) * share) for cell in joint.cells], errors)
+        found = [self.shown(rational(cell) * share) for cell in joint.cells]
+        return Distribution(variables, found, joint.spread and [rounded(Rounded(joint.spread.evidence_error) * share)])
 
     def marginals(self, targets: Sequence[int] | None, given: Conditions) -> MarginalSet:
         variables = self.network.variables

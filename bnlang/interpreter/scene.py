@@ -17,6 +17,8 @@ from bnlang.terms.gates import Gates
 from bnlang.terms.notation import spell
 from bnlang.terms.term import Conditions, Term, Uncertain
 
+_CONFLICT_TRIES, _CONFLICT_FACTORS = 200, 200_000
+
 
 class Scene:
     """`events` are those before the bar. `quantities` are numbers to average."""
@@ -116,7 +118,11 @@ class Scene:
                 raise error("bad-do", message, None, f"add `{entry} = …`")
 
     def _conflict(self) -> Error:
-        conflict = minimal_conflict(self.given, lambda some: not self.probability(some))
+        # Once the tries are used up, the conflict is cut down no further.
+        tries = iter(range(max(_CONFLICT_TRIES, _CONFLICT_FACTORS // len(self.network))))
+        conflict = minimal_conflict(
+            self.given, lambda some: next(tries, None) is not None and not self.probability(some)
+        )
         texts = listing(map(self.text, conflict), most=12)
         claim = "never holds" if len(conflict) == 1 else f"cannot {'both' if len(conflict) == 2 else 'all'} hold"
         after = " after this `do`" if self.settings else ""

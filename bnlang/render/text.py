@@ -28,14 +28,14 @@ def estimate_note(effective_samples: float) -> str:
     return f"estimated by sampling: ± one standard error, {effective_samples:,.0f} effective samples"
 
 
-def number_text(number: Number | bool, digits: int, error: float | None = None) -> str:
+def number_text(number: Number | bool, digits: int, error: Number | None = None) -> str:
     """`0.740741`, `20/27 ≈ 0.740741`, or `0.7412 ± 0.0014`."""
     if isinstance(number, bool):
         return str(number).lower()
     return " ".join(filter(None, _number_cells(number, digits, error)))
 
 
-def _number_cells(number: Number, digits: int, error: float | None) -> list[str]:
+def _number_cells(number: Number, digits: int, error: Number | None) -> list[str]:
     text = decimal(number, digits)
     if error is not None:
         return [text, f"± {decimal(error, 2)}"]

@@ -97,7 +97,7 @@ def unexpected(line: Sequence[Token], accepted: set[str], in_table: bool) -> Dia
         return Diagnostic("syntax", f"expected a statement, found `{first.text}`", first.span, (hint,), fixes=fixes)
     text = span.source.text
     marked = f"{text[max(first.span.start, span.start - 200) : span.start]}‸{text[span.start : span.start + 200]}"
-    marked = re.sub(r"\s*(#.*)?$", "", marked[: (marked + "\n").index("\n", marked.rindex("‸"))], count=1)
+    marked = re.sub(r"\s*(?:#[^‸\n]*)?(‸?)$", r"\1", marked[: (marked + "\n").index("\n", marked.rindex("‸"))], count=1)
     hints = [match.expand(hint) for pattern, hint in _SLIPS if (match := re.search(pattern, marked))][:1]
     if token.text.isalpha() and token.type not in ("NAME", "IF") and "NAME" in accepted and not hints:
         hints = [f'`{token.text}` is a reserved word; as a name, write `"{token.text}"`']

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import bnlang
 from bnlang.diagnostics import LimitError
 from bnlang.inference import Options, backend, cost, estimate, planner
 from bnlang.network import Network
@@ -138,3 +139,20 @@ def test_a_container_limits_the_default_memory(tmp_path, monkeypatch):
     monkeypatch.setattr(cost, "_MEMBERSHIP", str(tmp_path / "cgroup"))
     monkeypatch.setitem(cost._CONTROL_GROUPS, "", (str(tmp_path), "memory.max", "memory.current"))
     assert cost.memory_limit(Options()) == 100_000_000
+
+
+def test_slices_that_underflow_are_sliced_further():
+    model = bnlang.loads(
+        """variable X[0..59], Y[1..400]
+        for t in 0..17 { X[t] ~ 0.5 }
+        for t in 18..59 { X[t] ~ (1 + count(X[t-1], X[t-5], X[t-11], X[t-18])) / 6 }
+        for t in 1..400 { Y[t] ~ if X[59] then 0.1 else 0.11 }"""
+    )
+    question = "P(x[0] | Y[1..400])"
+    assert model.query(question, max_memory="8MB") == pytest.approx(model.query(question), rel=1e-12)
+
+
+def test_a_huge_conflict_is_reported_without_being_cut_down():
+    model = bnlang.loads("variable X[1..600], Z\nfor i in 1..600 { X[i] ~ 0.5 }\nZ := any(X[1..600])")
+    with pytest.raises(bnlang.ImpossibleEvidence, match=r"`Z = true`.*cannot all hold"):
+        model.query("P(X[1] | Z, not any(X[1..600]))")

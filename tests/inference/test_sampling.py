@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+import bnlang
 from bnlang import numbers
 from bnlang.diagnostics import Error, ImpossibleEvidence
 from bnlang.inference import Options, backend
@@ -85,3 +86,33 @@ def test_refusals():
         sampler().most_likely(rare, [0], {})
     with pytest.raises(Error, match="never exact"):
         backend(Options("sampling", exact=True))
+
+
+@pytest.mark.parametrize(
+    "effects",
+    [
+        "Y[i] ~ if R then 0.9 else 0.001; H[i] ~ 0.5",
+        "H[i] ~ if R then 0.99 else 0.001; Y[i] ~ if H[i] then 0.99 else 0.005",
+    ],
+)
+def test_a_rare_cause_of_several_observations_is_noticed(effects):
+    model = bnlang.loads(f"variable R, H[1..3], Y[1..3]\nR ~ 1e-6\nfor i in 1..3 {{ {effects} }}")
+    with pytest.raises(Error, match="points to `R = true`"):
+        model.query("P(r | Y[1..3])", backend="sampling", samples=20_000)
+
+
+@pytest.mark.parametrize("claim", ["P(r) = 0", "P(r) > 0", "P(c) = 0.3", "P(c) ≈ 0.300", "P(c) in 0.3..1"])
+def test_a_comparison_within_the_error_is_not_decided(claim):
+    model = bnlang.loads("variable R, C\nR ~ 1e-9; C ~ 0.3")
+    with pytest.raises(Error, match="cannot decide"):
+        model.query(f"assert {claim}", backend="sampling")
+    assert model.query("P(c) ≈ 0.3 and P(c) > P(r) and P(c) != 0.4", backend="sampling") is True
+
+
+def test_a_wide_gate_that_is_off_and_a_tiny_estimate():
+    model = bnlang.loads("variable X[1..12], G\nfor i in 1..12 { X[i] ~ 0.99 }\nG ~ noisy_or(X[1..12]: 0.7)")
+    found = model.query("P(x[1] | not G)", backend="sampling")
+    assert abs(found - 0.297 / 0.307) < 4 * found.standard_error < 0.01
+    model = bnlang.loads("variable A, X[1..400]\nA ~ 0.5\nfor i in 1..400 { X[i] ~ if A then 0.1 else 0.1001 }")
+    tiny = model.query("P(all(X[1..400]))", backend="sampling", samples=2000)
+    assert abs(tiny - model.query("P(all(X[1..400]))")) < 4 * tiny.standard_error < tiny

@@ -111,7 +111,9 @@ def test_absent_findings_tie_no_causes_together(exact):
     model, odds = bnlang.loads("\n".join(lines)), math.prod(1 - p for (d, _), p in strength.items() if d == 1)
     assert model.query("P(d[1] | not any(S[1..40]))", exact=exact) == pytest.approx(odds / (1 + odds), rel=1e-12)
     assert set(model.query("most_likely(* | not any(S[1..40]))", exact=exact).states.values()) == {"false"}
-    assert set(model.sample(20, given="not any(S[1..40])")["S[7]"]) == {"false"}
+    assert model.query("P(d[1] | count(S[1..40]) = 0)", exact=exact) == pytest.approx(odds / (1 + odds), rel=1e-12)
+    cases = model.sample(3, given="not any(S[1..40])").filter(like="S")
+    assert model.score(cases, "D[1]")["P(D[1]=true)"].tolist() == pytest.approx([odds / (1 + odds)] * 3, rel=1e-12)
 
 
 @pytest.mark.parametrize("blank", [None, "X[1]", "X[12]"])
