@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from bnlang import checker, formats
 from bnlang.arguments import Settings, options_of, states_of, variable_position
 from bnlang.checker import Program
+from bnlang.checker.checker import collector_paused
 from bnlang.diagnostics import Diagnostic, Source, counted, error, failure
 from bnlang.files import StrPath, name_of, read_source
 from bnlang.formats.recognise import extension
@@ -25,6 +27,8 @@ if TYPE_CHECKING:
     from bnlang.drawing import Drawing
 
 States = Mapping[str, Any]
+# With more variables, collecting garbage while a plan is made would take much of its time.
+_LARGE = 200
 
 
 class ModelWarning(UserWarning):
@@ -244,8 +248,9 @@ class Model:
         self, function: str, targets: Sequence[int] | None, given: States | None, do: States | None, settings: Settings
     ) -> Any:
         queries, conditions = Queries(self._program, options_of(settings)), self._conditions(given, do)
-        answer = queries.report(function, targets, [], conditions)
-        shown = public(Result("", answer, effective_samples=queries.effective_samples))
+        with collector_paused() if len(self._index) > _LARGE else nullcontext():
+            answer = queries.report(function, targets, [], conditions)
+            shown = public(Result("", answer, effective_samples=queries.effective_samples))
         shown.asked = (function, self._network.variables, targets, conditions)
         return shown
 

@@ -7,10 +7,11 @@ planned engine takes over. That engine also has the last word on impossible evid
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from itertools import accumulate, repeat
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -28,6 +29,18 @@ _MOST = 52
 VARIABLES = 24
 # The most worlds that are written out in one table.
 _WORLDS = 512
+
+
+class _Recipe(NamedTuple):
+    """The arguments of one `einsum`, and which of them the evidence cuts down."""
+
+    operands: list[Any]
+    cuts: list[tuple[int, Scope]]
+    result: list[int]
+
+
+# Each network's latest question, which is often asked again with other states.
+_latest: WeakKeyDictionary[Network, tuple[Scope, _Recipe | None]] = WeakKeyDictionary()
 
 
 def cut(table: Array, family: Scope, states: Evidence) -> Array:
@@ -89,23 +102,37 @@ def most_likely(network: Network, targets: Sequence[int], evidence: Evidence) ->
 
 def _worlds(network: Network, kept: Sequence[int], evidence: Evidence) -> Array | None:
     """P(kept, evidence) by enumeration, if the worlds are few. The network has no more than `VARIABLES`."""
+    question = (*kept, -1, *evidence)
+    last, recipe = _latest.get(network, (None, None))
+    if last != question:
+        _latest[network] = question, (recipe := _recipe(network, kept, evidence))
+    if recipe is None:
+        return None
+    operands = recipe.operands.copy()
+    for place, family in recipe.cuts:
+        operands[place] = cut(operands[place], family, evidence)
+    return _sound(np.einsum(*operands, recipe.result).ravel(), operands[::2])
+
+
+def _recipe(network: Network, kept: Sequence[int], observed: Collection[int]) -> _Recipe | None:
     sizes, parents, worlds = network.sizes, network.parents, 1
-    relevant = sorted(network.ancestors([*kept, *evidence]))
+    relevant = sorted(network.ancestors([*kept, *observed]))
     labels: dict[int, int] = {}
     for variable in relevant:
-        if variable not in evidence:
+        if variable not in observed:
             labels[variable] = len(labels)
             worlds *= sizes[variable]
             if worlds > _WORLDS:
                 return None
-    if not relevant:
-        return None
     operands: list[Any] = []
+    cuts = []
     for variable, table in zip(relevant, arrays([*map(network.table, relevant)])):
         family = (*parents[variable], variable)
         scope = [labels[v] for v in family if v in labels]
-        operands += table if len(scope) == len(family) else cut(table, family, evidence), scope
-    return _sound(np.einsum(*operands, [labels[v] for v in kept]).ravel(), operands[::2])
+        if len(scope) < len(family):
+            cuts.append((len(operands), family))
+        operands += table, scope
+    return _Recipe(operands, cuts, [labels[v] for v in kept]) if relevant else None
 
 
 def _normalised(weights: Array | None) -> Joint | None:

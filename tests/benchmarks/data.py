@@ -102,10 +102,17 @@ def _sample(networks, folder):
     for name, path, rows in networks:
         model, net = bnlang.load(path), engines.to_pyagrum(engines.read_network(path))
         generator = pyagrum.BNDatabaseGenerator(net)
-        drawing, _ = timed(generator.drawSamples, rows)
-        writing, _ = timed(generator.toCSV, str(folder / "theirs.csv"))
-        in_memory, _ = timed(model.sample, 10 * rows)
-        on_disk, _ = timed(_command, "sample", path, "-n", 10 * rows, "-o", folder / "ours.csv")
+        times = []
+        for _ in range(TRIALS):
+            with tempfile.TemporaryDirectory(dir=folder) as empty:  # replacing a large file waits for the disk
+                calls = [
+                    (generator.drawSamples, rows),
+                    (generator.toCSV, f"{empty}/theirs.csv"),
+                    (model.sample, 10 * rows),
+                    (_command, "sample", path, "-n", 10 * rows, "-o", f"{empty}/ours.csv"),
+                ]
+                times.append([timed(*call)[0] for call in calls])
+        drawing, writing, in_memory, on_disk = np.median(times, 0)
         frames.add(name, in_memory * 100 / rows, drawing * 1000 / rows, "pyAgrum BNDatabaseGenerator")
         commands.add(name, on_disk * 100 / rows, (drawing + writing) * 1000 / rows, "pyAgrum BNDatabaseGenerator")
     return [frames.table(), commands.table()]
