@@ -1,7 +1,11 @@
 """What each editor's plug-in does besides colours."""
 
 import json
+import plistlib
+import re
+import shlex
 import shutil
+import sys
 import zipfile
 
 import pytest
@@ -113,3 +117,28 @@ def test_one_command_packages_the_extension(tmp_path):
 def test_the_plug_ins_have_the_products_version():
     assert MANIFEST["version"] == bnlang.__version__
     assert f";; Version: {bnlang.__version__}\n" in (SUPPORT / "emacs/bn-mode.el").read_text("utf-8")
+
+
+def documented_steps(heading):
+    page = (programs.ROOT / "docs/editors.md").read_text("utf-8")
+    return re.search(rf"### {heading}\n.*?```sh\n(.*?)```", page, re.S)[1].splitlines()
+
+
+@pytest.mark.parametrize(("heading", "flags"), [("Vim", ["-N", "-u", "NORC", "-es"]), ("Neovim", ["--headless"])])
+def test_the_documented_steps_install_the_plug_in(heading, flags, tmp_path):
+    *steps, opening = documented_steps(heading)
+    editor, file = opening.split()
+    homes = {f"XDG_{kind}_HOME": str(tmp_path / ".config") for kind in ("CONFIG", "DATA", "STATE")}
+    place = {"cwd": programs.ROOT, "env": {"HOME": str(tmp_path), **homes}}
+    programs.run("sh", "-ec", "\n".join(steps), **place)
+    report = f"+call writefile([&filetype, b:current_syntax], '{tmp_path}/seen')"
+    programs.run(programs.program(editor), *flags, "-n", "--cmd", "syntax on", file, report, "+q!", **place)
+    assert (tmp_path / "seen").read_text().split() == ["bn", "bn"]
+
+
+def test_the_documented_steps_write_the_grammar_as_a_property_list(tmp_path):
+    folder = shutil.copytree(SUPPORT / "vscode/syntaxes", tmp_path / "editor-support/vscode/syntaxes")
+    steps = "\n".join(documented_steps("Sublime Text")).replace("python ", f"{shlex.quote(sys.executable)} ")
+    programs.run("sh", "-ec", steps, cwd=tmp_path)
+    wanted = json.loads((folder / "bn.tmLanguage.json").read_bytes())
+    assert plistlib.loads((folder / "bn.tmLanguage").read_bytes()) == wanted

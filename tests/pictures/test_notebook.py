@@ -156,3 +156,11 @@ def test_displays_without_the_extra(monkeypatch):
     model = bnlang.loads(COIN)
     assert "[draw]" in model._repr_mimebundle_()["text/html"]
     assert "[draw]" in model.draw()._repr_mimebundle_()["text/plain"]
+
+
+def test_the_cell_in_the_manual(run):
+    page = (MODELS.parent / "docs/pictures.md").read_text(encoding="utf-8")
+    [(_, answer)] = run(re.search(r"^%%bn.*?(?=^```)", page, re.S | re.M)[0])
+    assert "0.692308" in answer["data"]["text/plain"]
+    [(_, answer)] = run('round(lawn.query("P(wet)"), 6)')
+    assert answer["data"]["text/plain"] == "0.26"
