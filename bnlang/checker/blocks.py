@@ -10,6 +10,7 @@ from itertools import product
 from bnlang.checker.entries import Entries
 from bnlang.checker.linear import ONE, Linear
 from bnlang.network import Network, Row
+from bnlang.network.cells import cell_of
 from bnlang.numbers import Rational
 from bnlang.terms.rows import normalised
 
@@ -80,9 +81,8 @@ class JointBlock:
         parents = self.unfinished[variable].parents if variable in self.unfinished else self.network.parents[variable]
         grouped: dict[int, dict[int, list[int]]] = {}
         for cell, states in enumerate(product(*(range(sizes[v]) for v in self.scope))):
-            state_of, row = dict(zip(self.scope, states)), 0
-            for parent in parents:
-                row = row * sizes[parent] + state_of[parent]
+            state_of = dict(zip(self.scope, states))
+            row = cell_of(state_of, list(parents), sizes)
             grouped.setdefault(row, {}).setdefault(state_of[variable], []).append(cell)
         return grouped
 

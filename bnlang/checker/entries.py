@@ -12,9 +12,10 @@ from bnlang.checker.distributions import fixed_row, is_distribution, not_fixed
 from bnlang.checker.expressions import Resolver
 from bnlang.checker.kinds import items
 from bnlang.checker.report import Bindings
-from bnlang.checker.tables import shape_of, states_of_row
+from bnlang.checker.tables import shape_of
 from bnlang.diagnostics import Error, Fix, Label, Span, error
 from bnlang.network import Row, RowTable, Variable
+from bnlang.network.cells import cell_of, states_at
 from bnlang.network.spelling import spell_observation, spell_variable
 from bnlang.numbers import Rational, decimal
 from bnlang.syntax import ast
@@ -108,9 +109,7 @@ class Entries:
 
     def add(self, new: Claim) -> None:
         assert new.row is not None
-        row = 0
-        for position, parent in self.parents.items():
-            row = row * len(parent.domain) + new.row[position]
+        row = cell_of(new.row, list(self.parents), dict(zip(self.parents, self.shape)))
         self.claims.append(new)
         self._given.setdefault(row, []).append(new)
 
@@ -164,7 +163,7 @@ class Entries:
     def text(self, row: int, state: int | None = None) -> str:
         parents = list(self.parents.values())
         subject = spell_variable(self.variable.name) if state is None else spell_observation(self.variable, state)
-        return heading("P", [subject], list(map(spell_observation, parents, states_of_row(row, parents))))
+        return heading("P", [subject], list(map(spell_observation, parents, states_at(row, self.shape[:-1]))))
 
     def insertion(self, missing: Sequence[str]) -> list[Fix]:
         """Lines to fill in, under the last entry. A loop would repeat them."""

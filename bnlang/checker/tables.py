@@ -14,6 +14,7 @@ from bnlang.checker.kinds import mismatch
 from bnlang.checker.report import Consequence
 from bnlang.diagnostics import Diagnostic, Error, Fix, Label, Span, counted, error, failure, listing
 from bnlang.network import Row, RowTable, Variable
+from bnlang.network.cells import states_at
 from bnlang.network.spelling import spell_observation, spell_state, spell_variable
 from bnlang.syntax import ast, parse_rows
 from bnlang.terms.evaluator import apply, constant
@@ -31,12 +32,8 @@ def shape_of(target: Variable, parents: Sequence[Variable], span: Span) -> tuple
     return shape
 
 
-def states_of_row(row: int, parents: Sequence[Variable]) -> list[int]:
-    states = []
-    for parent in reversed(parents):
-        row, state = divmod(row, len(parent.domain))
-        states.append(state)
-    return states[::-1]
+def _states_of_row(row: int, parents: Sequence[Variable]) -> list[int]:
+    return states_at(row, [len(parent.domain) for parent in parents])
 
 
 def skeleton(target: Variable, parents: Sequence[Variable], missing: Sequence[int]) -> list[str]:
@@ -44,7 +41,7 @@ def skeleton(target: Variable, parents: Sequence[Variable], missing: Sequence[in
     blank = "?" if target.domain.is_yes_no else f"[{', '.join('?' * min(len(target.domain), 50))}]"
     if not parents:
         return [blank]
-    return [f"{', '.join(map(spell_state, parents, states_of_row(row, parents)))}: {blank}" for row in missing]
+    return [f"{', '.join(map(spell_state, parents, _states_of_row(row, parents)))}: {blank}" for row in missing]
 
 
 def build_table(resolver: Resolver, table: ast.Table, target: Var, parents: Sequence[Variable]) -> RowTable:
@@ -140,7 +137,7 @@ def _never_matches(row: ast.Row, earlier: Span) -> Diagnostic:
 
 def _missing_rows(table: ast.Table, target: Variable, parents: Sequence[Variable], choice: list[int]) -> Diagnostic:
     missing = list(islice((row for row, chosen in enumerate(choice) if chosen < 0), 1000))
-    shown = [", ".join(map(spell_observation, parents, states_of_row(row, parents))) for row in missing[:12]]
+    shown = [", ".join(map(spell_observation, parents, _states_of_row(row, parents))) for row in missing[:12]]
     more = f", nor for {choice.count(-1) - len(shown):,} more" if len(missing) > len(shown) else ""
     message = f"the table of `{target.name}` has no row for {listing(shown, 'or', 12)}{more}"
     lines = skeleton(target, parents, missing)

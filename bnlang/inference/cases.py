@@ -21,6 +21,7 @@ from bnlang.inference.ordering import Scope
 from bnlang.inference.plan import CASE, Plan
 from bnlang.inference.program import Folded, Program, Run
 from bnlang.network import Network
+from bnlang.network.cells import cell_of
 from bnlang.numbers import log
 
 # The number of cases that a plan assumes.
@@ -261,11 +262,11 @@ class _Batch:
             part = rows[start : start + chunk]
             states = dict(zip(self.columns, np.ascontiguousarray(cases[_as_slice(part)].T, np.intp)))
             for helper, (parents, by_row) in self.derived.items():
-                states[helper] = by_row.take(self._selection(states, parents))
+                states[helper] = by_row.take(cell_of(states, parents, sizes))
             varying = {self.program.plan.given - 1: np.ones(len(part))}
             selections = {}
             for factor, (_, _, by) in self.selected.items():
-                selections[factor] = selection = self._selection(states, by)
+                selections[factor] = selection = cell_of(states, by, sizes)
                 varying[factor] = tables[factor].take(selection, axis=1)
             for variable, factor in self.indicators.items():
                 column = states[variable] if variable in states else np.full(len(part), -1)
@@ -275,13 +276,6 @@ class _Batch:
                 yield part, selections, run
             if meter:
                 meter.add(len(part))
-
-    def _selection(self, states: dict[int, Array], scope: Scope) -> Array:
-        """Each case's place among the combinations of these variables' states."""
-        selection = states[scope[0]]
-        for variable in scope[1:]:
-            selection = selection * self.sizes[variable] + states[variable]
-        return selection
 
     def _fold(self, network: Network, numbers: Floats) -> tuple[Folded, dict[int, Array]]:
         """The steady work, and each selected table with a column for each selection."""

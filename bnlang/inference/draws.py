@@ -16,6 +16,7 @@ from bnlang.inference.program import Run
 from bnlang.inference.propagation import with_forced_states
 from bnlang.inference.task import Question
 from bnlang.network import Network, Table
+from bnlang.network.cells import cell_of
 
 # The cells of a chunk of cases, and of the weights that one step chooses among.
 _CHUNK_CELLS = 2**23
@@ -87,9 +88,7 @@ class Ancestral:
 
     def rows(self, variable: int, states: Mapping[int, Any] | Array) -> Any:
         """The row of the variable's table in each case. It is one number if all the parents' states are."""
-        rows: Any = 0
-        for place, parent in enumerate(self.network.parents[variable]):
-            rows = rows * self.network.sizes[parent] + states[parent] if place else states[parent]
+        rows = cell_of(states, self.network.parents[variable], self.network.sizes)
         return rows if isinstance(rows, int) else rows.astype(np.intp)
 
     def draw(self, variable: int, states: Mapping[int, Any] | Array, count: int) -> Array:

@@ -14,6 +14,7 @@ import numpy as np
 from bnlang.inference.arithmetic import FLOATS, Array, Floats, Underflow
 from bnlang.inference.fused import Fused
 from bnlang.inference.plan import Layout, Plan, Step
+from bnlang.network.cells import cell_of, states_at
 
 # Told of each step when it is done.
 Tick = Callable[[Step], None]
@@ -207,10 +208,7 @@ class Run:
         numbers, sizes = self.numbers, self.program.plan.sizes
 
         def position(scope: Sequence[int]) -> Any:
-            index: Any = 0
-            for variable in scope:
-                index = index * sizes[variable] + states[variable]
-            return index
+            return cell_of(states, scope, sizes)
 
         for step in reversed(steps):
             a, b = self.values[step.left], self.values[step.right]
@@ -221,8 +219,7 @@ class Run:
                 a[stack, position(step.rows)], b.transpose(0, 2, 1)[stack, position(step.columns)]
             )
             choice = choose(numbers.comparable(weights))
-            for variable in reversed(step.inner):
-                choice, states[variable] = divmod(choice, sizes[variable])
+            states.update(zip(step.inner, states_at(choice, [sizes[variable] for variable in step.inner])))
         return states
 
     def likeliest(self) -> dict[int, int]:

@@ -16,6 +16,7 @@ from bnlang.inference.backend import Evidence, Joint, Likeliest, Marginals, Opti
 from bnlang.inference.draws import Ancestral
 from bnlang.inference.propagation import with_forced_states
 from bnlang.network import Network, Table
+from bnlang.network.cells import cell_of
 from bnlang.network.spelling import spell_observation
 from bnlang.numbers import Rounded
 
@@ -73,9 +74,7 @@ class Sampling:
             total = total * shrink + float(weights.sum())
             total_squares = total_squares * shrink**2 + float(squared.sum())
             for place, (targets, count) in enumerate(zip(questions, counts)):
-                cells = np.zeros(len(logs), np.intp)
-                for target in targets:
-                    cells = cells * sizes[target] + states[target]
+                cells = np.full(len(logs), cell_of(states, targets, sizes), np.intp)
                 sums[place] = sums[place] * shrink + np.bincount(cells, weights, count)
                 squares[place] = squares[place] * shrink**2 + np.bincount(cells, squared, count)
         effective = total**2 / total_squares if total else 0

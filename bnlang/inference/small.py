@@ -19,6 +19,7 @@ from bnlang.inference.arithmetic import SOUND, Array
 from bnlang.inference.backend import Evidence, Joint, Likeliest, Marginals, certain, first_of_ties
 from bnlang.inference.ordering import Bucket, Scope
 from bnlang.network import Network
+from bnlang.network.cells import states_at
 from bnlang.network.table import arrays
 from bnlang.numbers import Rounded
 
@@ -92,9 +93,7 @@ def most_likely(network: Network, targets: Sequence[int], evidence: Evidence) ->
     cells = weights.tolist()
     top, contenders = max(cells), {}
     for place in [place for place, cell in enumerate(cells) if cell > 0.999 * top]:
-        states, rest = dict(evidence), place
-        for variable in reversed(free):
-            rest, states[variable] = divmod(rest, network.sizes[variable])
+        states = {**evidence, **dict(zip(free, states_at(place, [network.sizes[v] for v in free])))}
         contenders[tuple([states[v] for v in targets])] = cells[place]
     best = first_of_ties({states: 1 - cell / top for states, cell in contenders.items()})
     return Likeliest(best, contenders[best] / sum(cells))

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from bnlang.interpreter.queries import Queries
 from bnlang.interpreter.scene import Scene
 from bnlang.network import graph
+from bnlang.network.cells import cell_of
 from bnlang.numbers import rational
 from bnlang.terms.evaluator import evaluate, rows_of
 from bnlang.terms.term import Term
@@ -70,7 +71,7 @@ def expand(
     products = []
     for choice in itertools.product(*ranges.values()):
         states = {**known, **dict(zip(ranges, choice))}
-        if all(column.values[_index(scene, list(column.variables), states)] is True for column in columns):
+        if all(column.values[cell_of(states, list(column.variables), network.sizes)] is True for column in columns):
             factors = {variable: entry(variable, states) for variable in ordered}
             products.append(Product(states, factors, math.prod(factors.values(), start=Fraction(1))))
     skips_zeros = len(products) > MOST_TERMS // 2 and not all(product.value for product in products)
@@ -81,13 +82,6 @@ def expand(
 def _row(queries: Queries, scene: Scene, variable: int, causes: Mapping[int, int]) -> Sequence[Fraction]:
     network = scene.cut
     if network.parents[variable] == tuple(causes):
-        return network.table(variable).exact_row(_index(scene, list(causes), causes))
+        return network.table(variable).exact_row(cell_of(causes, list(causes), network.sizes))
     # A wide gate has no table of its own.
     return list(map(rational, queries.backend.joint(network.intervened(causes), [variable], {}).cells))
-
-
-def _index(scene: Scene, variables: Sequence[int], states: Mapping[int, int]) -> int:
-    index = 0
-    for variable in variables:
-        index = index * scene.cut.sizes[variable] + states[variable]
-    return index

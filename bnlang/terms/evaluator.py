@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from bnlang import limits
 from bnlang.diagnostics import Error, Span, listing
 from bnlang.network import Variable
+from bnlang.network.cells import states_at
 from bnlang.network.spelling import spell_observation
 from bnlang.terms.operators import FUNCTIONS, LAZY, Undefined, bounded
 from bnlang.terms.term import Apply, Const, Kind, Term, Var
@@ -26,10 +27,7 @@ class Column(NamedTuple):
     faulty: bool = False
 
     def states_at(self, row: int) -> dict[int, int]:
-        states = {}
-        for position, variable in reversed(list(self.variables.items())):
-            row, states[position] = divmod(row, len(variable.domain))
-        return dict(reversed(states.items()))
+        return dict(zip(self.variables, states_at(row, [len(v.domain) for v in self.variables.values()])))
 
     def first_fault(self) -> Error:
         row = next(row for row, value in enumerate(self.values) if type(value) is Undefined)
