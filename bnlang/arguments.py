@@ -38,10 +38,14 @@ def options_of(settings: Mapping[str, Any]) -> Options:
     options = Options(**{**settings, "max_memory": byte_count(settings.get("max_memory"))})
     if options.backend not in BACKENDS:
         raise error("bad-option", f"there is no backend `{options.backend}`", None, f"choose {listing(BACKENDS, 'or')}")
-    for name, least in (("samples", 1), ("seed", 0)):
-        if not isinstance(value := getattr(options, name), Integral) or value < least:
-            raise error("bad-option", f"`{name}` is a whole number from {least} up, and `{value}` is not")
+    require_whole("samples", options.samples, 1)
+    require_whole("seed", options.seed, 0)
     return options
+
+
+def require_whole(name: str, value: Any, least: int) -> None:
+    if not isinstance(value, Integral) or value < least:
+        raise error("bad-option", f"`{name}` is a whole number from {least} up, and `{value}` is not")
 
 
 _DEFAULTS = Options()

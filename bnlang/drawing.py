@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from bnlang import files, limits
-from bnlang.checker import Program, Question, ask
+from bnlang.checker import Program, Question
 from bnlang.diagnostics import Diagnostic, LimitError, Span, counted, error, listing
 from bnlang.inference import Options
 from bnlang.interpreter import Interpreter, MarginalSet
@@ -18,6 +18,7 @@ from bnlang.render.picture import EXTENSIONS, figures, format_of, render, requir
 from bnlang.render.picture.outline import Marks, outline
 from bnlang.render.picture.parts import AROUND_HINT, Picture, Role, label
 from bnlang.terms.events import conjuncts, single_state
+from bnlang.terms.notation import spell_conditions
 from bnlang.terms.term import Ask, Conditions, Kind
 
 
@@ -61,13 +62,6 @@ def named_format(path: files.StrPath) -> str:
         return format
     hint = f"end it in {listing(EXTENSIONS, 'or')}"
     raise error("unwritable-file", f"the name `{name}` tells no format for a picture", None, hint)
-
-
-def evidence(program: Program, text: str) -> Conditions:
-    """Whatever may stand after a bar."""
-    term = ask(program, "marginals(*)", text).term
-    assert isinstance(term, Ask)
-    return term.conditions
 
 
 def draw(program: Program, view: View, options: Options, format: str = "dot") -> Drawing:
@@ -117,11 +111,7 @@ def _posteriors(program: Program, variables: Sequence[int], given: Conditions, o
 
 def _caption(network: Network, given: Conditions, shown: int) -> Iterator[str]:
     """All that the numbers depend on, since some of it may lie outside the picture."""
-    texts = list(given.texts) or [
-        *(f"do({spell_observation(network.variables[s.variable], s.state)})" for s in given.settings),
-        *(spell_observation(network.variables[v], state) for v, state in given.states.items()),
-    ]
-    if texts:
+    if texts := given.texts or spell_conditions(given, network.variables):
         # Lines break between observations only.
         whole = [label(text).replace(" ", "\0") for text in texts[:12]]
         more = f" and {len(texts) - len(whole):,} more" if texts[12:] else ""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Literal, Unpack
 from bnlang import checker, formats
 from bnlang.arguments import Settings, options_of, states_of, variable_position
 from bnlang.checker import Program
-from bnlang.checker.checker import collector_paused
+from bnlang.collector import collector_paused
 from bnlang.diagnostics import Diagnostic, Source, counted, error, failure
 from bnlang.files import StrPath, name_of, read_source
 from bnlang.formats.recognise import extension
@@ -213,7 +213,10 @@ class Model:
 
         if isinstance(given, str) and do:
             raise error("bad-option", "`do` does not go with `given` as text", None, "write `do(…)` in that text")
-        conditions = drawing.evidence(self._program, given) if isinstance(given, str) else self._conditions(given, do)
+        if isinstance(given, str):
+            conditions = checker.ask_marginals(self._program, given).conditions
+        else:
+            conditions = self._conditions(given, do)
         view = drawing.View(conditions, self._targets(around) or (), depth, tables, bars)
         drawn = drawing.draw(self._program, view, options_of({}), "dot" if path is None else drawing.named_format(path))
         _warn(drawn.warnings, 3)

@@ -7,12 +7,12 @@ from typing import Any
 
 from bnlang.interpreter import Result, Scalar, Separation, World
 from bnlang.network import Variable
-from bnlang.network.spelling import spell_observation, spell_variable
+from bnlang.network.spelling import spell_variable
 from bnlang.numbers import Number, Rounded
 from bnlang.render.data import errors_of, value_of
 from bnlang.render.style import Style
 from bnlang.render.text import render_result
-from bnlang.terms.notation import heading
+from bnlang.terms.notation import heading, spell_conditions
 from bnlang.terms.term import Conditions
 
 
@@ -29,9 +29,7 @@ class Shown:
             return self._result
         function, variables, targets, conditions = self.asked
         before = ["*"] if targets is None else [spell_variable(variables[v].name) for v in targets]
-        after = [f"do({spell_observation(variables[s.variable], s.state)})" for s in conditions.settings]
-        after += [spell_observation(variables[v], state) for v, state in conditions.states.items()]
-        return self._result._replace(heading=heading(function, before, after))
+        return self._result._replace(heading=heading(function, before, spell_conditions(conditions, variables)))
 
     def __str__(self) -> str:
         return render_result(self.result, Style())

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
 
 from bnlang import formats
 from bnlang.checker import lets, questions
@@ -18,6 +16,7 @@ from bnlang.checker.program import Program, Question
 from bnlang.checker.report import Report, in_loop
 from bnlang.checker.statements import Placed, Unroller, has_question, misplaced_names
 from bnlang.checker.tables import skeleton
+from bnlang.collector import collector_paused
 from bnlang.diagnostics import Diagnostic, Error, Fix, Source, Span, error, failure, listing
 from bnlang.files import read_source
 from bnlang.network.spelling import spell_variable
@@ -92,6 +91,18 @@ def ask(program: Program, text: str, given: str = "") -> Question:
     if report.diagnostics:
         raise failure(report.diagnostics)
     return asked[0]
+
+
+def ask_marginals(program: Program, given: str) -> Ask:
+    """`marginals(*)` with whatever may stand after a bar: the way to check evidence that comes as text."""
+    term = ask(program, "marginals(*)", given).term
+    assert isinstance(term, Ask)
+    return term
+
+
+def errors_for_questions(program: Program) -> list[Diagnostic]:
+    """The variables that have no probabilities, if one of the program's questions needs numbers."""
+    return undefined_errors(program) if any(map(needs_numbers, program.questions)) else []
 
 
 def needs_numbers(question: Question) -> bool:
@@ -205,15 +216,3 @@ def _term(resolver: Resolver, statement: ast.Question) -> Term:
     if statement.keyword == "explain" and not (isinstance(term, Ask) and term.function == "P"):
         raise error("wrong-kind", "`explain` takes one `P(…)`", statement.value.span, "write `query` for anything else")
     return term
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """A large model is millions of small objects and no garbage: collecting would double the time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()

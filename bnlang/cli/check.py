@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import argparse
 
-from bnlang.checker import needs_numbers, undefined_errors
+from bnlang.checker import errors_for_questions
 from bnlang.cli import common
 from bnlang.cli.console import Console
 from bnlang.diagnostics import Diagnostic
@@ -29,9 +29,7 @@ def run(options: argparse.Namespace, console: Console) -> int:
         found: list[Diagnostic] = []
         with console.catching() as outcome:
             program = common.checked(file, options)
-            found += program.diagnostics
-            if any(map(needs_numbers, program.questions)):
-                found += undefined_errors(program)
+            found += [*program.diagnostics, *errors_for_questions(program)]
         found += outcome.diagnostics
         if options.json:
             print(to_json({"file": file, "diagnostics": [diagnostic_data(each, file) for each in found]}))

@@ -15,10 +15,11 @@ import argparse
 import sys
 
 from bnlang.arguments import variable_position
+from bnlang.checker import ask_marginals
 from bnlang.cli import common
 from bnlang.cli.console import Console
 from bnlang.diagnostics import listing
-from bnlang.drawing import View, draw, evidence
+from bnlang.drawing import View, draw
 from bnlang.inference import Options
 from bnlang.render.picture import EXTENSIONS, FORMATS, TEXT_FORMATS, format_of
 
@@ -42,7 +43,8 @@ def run(options: argparse.Namespace, console: Console) -> int:
     if options.depth is not None and not options.around:
         options.parser.error("--depth needs --around")
     program = common.sound_program(options.file, options, console)
-    given, depth = evidence(program, common.given_text(options)), 1 if options.depth is None else options.depth
+    given = ask_marginals(program, common.given_text(options)).conditions
+    depth = 1 if options.depth is None else options.depth
     assert program.network is not None
     around = [variable_position(program.network, name) for name in options.around]
     view = View(given, around, depth, options.tables, options.bars)

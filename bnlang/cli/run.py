@@ -15,7 +15,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 
-from bnlang.checker import ask, needs_numbers, undefined_errors
+from bnlang.checker import ask, errors_for_questions
 from bnlang.cli import common
 from bnlang.cli.console import Console
 from bnlang.diagnostics import Diagnostic, counted
@@ -105,7 +105,7 @@ def _outputs(file: str, options: argparse.Namespace, console: Console) -> Iterat
         elif not program.asks and not program.errors:
             questions = [ask(program, "marginals(*)", given)._replace(span=None)]
         if program.network is None:
-            yield from undefined_errors(program) if any(map(needs_numbers, questions)) else ()
+            yield from errors_for_questions(program)
             return
         settings = Options(options.backend, options.exact, options.max_memory, progress=progress, **sampling)
         for output in Interpreter(program, settings).run_all(questions, explain=options.explain):

@@ -6,13 +6,14 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from bnlang import limits
+from bnlang.arguments import require_whole
 from bnlang.checker import Program
 from bnlang.data.cases import Array, Batch, Columns
 from bnlang.data.frames import Frame
@@ -82,9 +83,8 @@ def fit_frame(program: Program, cases: Any, every: bool, method: Method, options
 def _check(method: Method) -> None:
     if not isinstance(method.prior, Real) or not (method.prior == 0 or 1e-100 <= method.prior <= 1e100):
         raise error("bad-option", f"`prior` is 0 or a positive number of cases, and `{method.prior}` is not")
-    for name, value, least in ("restarts", method.restarts or 0, 0), ("max_iterations", method.max_iterations, 1):
-        if not isinstance(value, Integral) or value < least:
-            raise error("bad-option", f"`{name}` is a whole number from {least} up, and `{value}` is not")
+    require_whole("restarts", method.restarts or 0, 0)
+    require_whole("max_iterations", method.max_iterations, 1)
 
 
 def _emptied(program: Program, every: bool) -> tuple[Network, Sequence[int]]:

@@ -19,7 +19,7 @@ from bnlang.inference.draws import draw
 from bnlang.interpreter import Interpreter
 from bnlang.interpreter.queries import Queries
 from bnlang.network import Variable
-from bnlang.terms.term import Ask, Conditions
+from bnlang.terms.term import Conditions
 
 
 def conditions_of(program: Program, text: str, others: Conditions, options: Options) -> Conditions:
@@ -27,9 +27,7 @@ def conditions_of(program: Program, text: str, others: Conditions, options: Opti
     if not text.strip():
         return others
     assert program.network is not None
-    term = checker.ask(program, "marginals(*)", text).term
-    assert isinstance(term, Ask)
-    conditions = within(others, Interpreter(program, options).conditions(term))
+    conditions = within(others, Interpreter(program, options).conditions(checker.ask_marginals(program, text)))
     checker.check_settings(conditions, program.network, program.from_entries)
     return conditions
 

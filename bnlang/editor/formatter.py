@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from itertools import groupby, product, zip_longest
 
-from bnlang.checker.checker import collector_paused
+from bnlang.collector import collector_paused
 from bnlang.diagnostics import Diagnostic, Error, Source, Span, error, failure
 from bnlang.files import decode
 from bnlang.network.spelling import width

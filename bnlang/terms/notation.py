@@ -6,9 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from bnlang import numbers
+from bnlang.network import Variable
 from bnlang.network.spelling import quoted, spell_observation, spell_variable
 from bnlang.terms.operators import Undefined
-from bnlang.terms.term import Apply, Const, Kind, Term, Var
+from bnlang.terms.term import Apply, Conditions, Const, Kind, Term, Var
 
 IF, OR, AND, NOT, COMPARISON, RANGE, SUM, PRODUCT, NEGATIVE, POWER, ATOM = range(11)
 _INFIX = {"or": OR, "and": AND, "*": PRODUCT, "/": PRODUCT, "mod": PRODUCT, "..": RANGE, "**": POWER}
@@ -87,3 +88,9 @@ def _addend(term: Term) -> str:
         return f" - {spell(term.operands[0], PRODUCT)}"
     text = spell(term, PRODUCT)
     return f" - {text[1:]}" if text[0] == "-" and isinstance(term, Const) else f" + {text}"
+
+
+def spell_conditions(conditions: Conditions, variables: Sequence[Variable]) -> list[str]:
+    """The settings and states that a program gave by name, and so without any text."""
+    settings = [f"do({spell_observation(variables[s.variable], s.state)})" for s in conditions.settings]
+    return settings + [spell_observation(variables[v], state) for v, state in conditions.states.items()]

@@ -15,8 +15,8 @@ from pygls.lsp.server import LanguageServer
 from pygls.uris import from_fs_path, to_fs_path
 
 from bnlang import __version__
-from bnlang.checker import needs_numbers, undefined_errors
-from bnlang.checker.checker import collector_paused
+from bnlang.checker import errors_for_questions
+from bnlang.collector import collector_paused
 from bnlang.diagnostics import Diagnostic, Error, Label, Source, Span
 from bnlang.editor.server.answers import Answerer
 from bnlang.editor.server.buffers import Buffers, same_file
@@ -37,7 +37,7 @@ class Analysis:
         self.program = program = buffers.check(path)
         self.source = program.source
         self.stamps = {file: buffers.stamp(file) for file in program.files}
-        lacking = undefined_errors(program) if any(map(needs_numbers, program.questions)) else []
+        lacking = errors_for_questions(program)
         self.diagnostics = [self._brought_home(found) for found in (*program.diagnostics, *lacking)]
 
     def is_current(self, buffers: Buffers) -> bool:
