@@ -13,6 +13,8 @@ from bnlang.inference.backend import Options
 
 # Shorter work reports no progress.
 LONG_SECONDS = 0.3
+# An estimate may stop counting past this.
+LIFETIME_SECONDS = 1e9
 # No machine is asked whether it has this much to spare.
 _SLIGHT_BYTES = 2**25
 _TIMES = (
@@ -119,8 +121,7 @@ def _read(path: str) -> str:
 def require(estimate: Estimate, options: Options, work: str, *hints: str) -> None:
     """Refuse `work` ("enumeration") that is past the limit on time or on memory."""
     if estimate.seconds > options.max_seconds:
-        # Counting stops at some point past a lifetime.
-        need = duration(estimate.seconds) + " or more" * (estimate.seconds > 1e9)
+        need = duration(estimate.seconds) + " or more" * (estimate.seconds > LIFETIME_SECONDS)
         raise refusal(work, need, duration(options.max_seconds), *hints)
     if estimate.bytes > (limit := memory_limit(options, estimate.bytes)):
         raise refusal(work, f"{size(estimate.bytes)} of memory", size(limit), "raise `--max-memory`", *hints)

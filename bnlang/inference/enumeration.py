@@ -81,7 +81,7 @@ class Enumeration:
         return cost.Estimate(seconds, cells * _CELL_BYTES)
 
     def _require(self, network: Network, questions: Iterable[Sequence[int]], evidence: Evidence) -> None:
-        estimate = self.estimate(network, questions, evidence, self.options.max_seconds)
+        estimate = self.estimate(network, questions, evidence, max(self.options.max_seconds, cost.LIFETIME_SECONDS))
         cost.require(
             estimate, self.options, "enumeration", "use `--backend elimination`, or leave the choice to `auto`"
         )

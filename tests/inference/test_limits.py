@@ -156,3 +156,9 @@ def test_a_huge_conflict_is_reported_without_being_cut_down():
     model = bnlang.loads("variable X[1..600], Z\nfor i in 1..600 { X[i] ~ 0.5 }\nZ := any(X[1..600])")
     with pytest.raises(bnlang.ImpossibleEvidence, match=r"`Z = true`.*cannot all hold"):
         model.query("P(X[1] | Z, not any(X[1..600]))")
+
+
+def test_a_refused_enumeration_counts_past_the_limit():
+    model = bnlang.loads("variable X[0..99]\nX[0] ~ 0.5\nfor t in 1..99 { X[t] ~ if X[t-1] then 0.7 else 0.2 }")
+    with pytest.raises(bnlang.LimitError, match="years or more"):
+        model.marginals(backend="enumeration")
