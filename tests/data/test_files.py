@@ -29,7 +29,7 @@ SAVED = {
     "bom": "\ufeff" + CLEAN,
     "windows-1252": CLEAN.encode("cp1252"),
     "utf-16": CLEAN.replace(",", "\t").replace("\n", "\r\n").encode("utf-16"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "decomposed accents": normalize("NFD", CLEAN),
     "no-break space": CLEAN.replace("s g", "s\xa0g"),
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -118,7 +118,7 @@ def test_a_mistake_is_placed_and_leaves_no_output(score, blocks, row, words, end
         ("Sky,id,sky\nsunny,1,cloudy\n", "columns 1 and 3 of `cases.csv`, `Sky` and `sky`, both name `Sky`"),
         (b"PK\x03\x04 a workbook", "save the cases as CSV"),
         (b"PAR1 cut short", "cannot read"),
-        (gzip.compress(CLEAN.encode())[:-12], "cannot read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], "cannot read"),
         (bytes(range(256)), "not text"),
     ],
 )

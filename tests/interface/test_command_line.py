@@ -133,9 +133,9 @@ def test_a_file_reads_the_same_however_it_was_saved(encoding, line_end, pack, cl
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (gzip.compress(b" " * 5000), "limit"),
+        (gzip.compress(b" " * 5000, mtime=0), "limit"),
         (b" " * 5000, "limit"),
-        (gzip.compress(b"variable A\n" * 50)[:-6], "truncated"),
+        (gzip.compress(b"variable A\n" * 50, mtime=0)[:-6], "truncated"),
         (b"\x89PNG\0\0\x81\x8d", "not text"),
     ],
 )
