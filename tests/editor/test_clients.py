@@ -121,7 +121,7 @@ def test_the_plug_ins_have_the_products_version():
 
 def documented_steps(heading):
     page = (programs.ROOT / "docs/editors.md").read_text("utf-8")
-    return re.search(rf"### {heading}\n.*?```sh\n(.*?)```", page, re.S)[1].splitlines()
+    return re.search(rf"### {heading}\n.*?```\w+\n(.*?)```", page, re.S)[1].splitlines()
 
 
 @pytest.mark.parametrize(("heading", "flags"), [("Vim", ["-N", "-u", "NORC", "-es"]), ("Neovim", ["--headless"])])
@@ -142,3 +142,14 @@ def test_the_documented_steps_write_the_grammar_as_a_property_list(tmp_path):
     programs.run("sh", "-ec", steps, cwd=tmp_path)
     wanted = json.loads((folder / "bn.tmLanguage.json").read_bytes())
     assert plistlib.loads((folder / "bn.tmLanguage").read_bytes()) == wanted
+
+
+def test_the_manuals_init_file_for_emacs(model, tmp_path):
+    init = tmp_path / "init.el"
+    init.write_text("\n".join(documented_steps("Emacs")).replace("/path/to/bnlang", str(programs.ROOT)), "utf-8")
+    setting = '(setq bn-program "absent")'
+    done = programs.run(
+        programs.program("emacs"), "--batch", "-l", init, "--eval", setting, model, "--eval", "(princ major-mode)"
+    )
+    assert done.stdout == "bn-mode"
+    assert "bnlang was not found" in done.stderr  # opening the file tried to start the server
